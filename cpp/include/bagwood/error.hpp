@@ -1,0 +1,42 @@
+// What the library throws, besides std::bad_alloc. It never prints or exits.
+#pragma once
+
+#include <cstddef>
+#include <stdexcept>
+#include <string>
+
+namespace bagwood {
+
+/// An option is out of range, or at odds with another. The message names it.
+class InvalidOption : public std::invalid_argument {
+ public:
+  using std::invalid_argument::invalid_argument;
+};
+
+/// The features, targets or weights cannot be used. The message says where.
+class InvalidData : public std::invalid_argument {
+ public:
+  using std::invalid_argument::invalid_argument;
+};
+
+/// A feature is infinite. A caller that knows the columns' names can add the one at fault.
+class InfiniteValue : public InvalidData {
+ public:
+  InfiniteValue(std::size_t row, std::size_t column)
+      : InvalidData("Input X contains infinity at row " + std::to_string(row) + ", column " +
+                    std::to_string(column)),
+        column_(column) {}
+
+  std::size_t column() const { return column_; }
+
+ private:
+  std::size_t column_;
+};
+
+/// Bytes are not a model that this release can open.
+class FormatError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+}  // namespace bagwood

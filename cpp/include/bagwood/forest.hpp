@@ -1,0 +1,57 @@
+// A fitted model.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace bagwood {
+
+inline constexpr std::size_t kMaxWidth = std::size_t{1} << 20;  ///< Classes or outputs, in all.
+
+enum class Criterion : std::uint8_t { gini, entropy, squared_error, poisson, absolute_error };
+
+/// What a forest takes and gives.
+struct Shape {
+  std::size_t features = 0;
+  std::size_t outputs = 1;
+  std::vector<std::uint32_t> classes;  ///< How many each output has; empty for regression.
+
+  bool is_classifier() const { return !classes.empty(); }
+
+  /// The numbers in one row's prediction: a value per output, or every output's probabilities.
+  std::size_t width() const;
+};
+
+struct Tree;
+
+/// One or more trees. It is immutable, so copies are cheap and threads may share it.
+class Forest {
+ public:
+  Forest(Shape shape, std::vector<std::shared_ptr<const Tree>> trees);
+
+  const Shape& shape() const { return shape_; }
+  std::size_t size() const { return trees_.size(); }
+  const Tree& tree(std::size_t index) const { return *trees_[index]; }
+
+  /// One tree, as a forest that shares its memory.
+  Forest member(std::size_t index) const;
+
+  /// All the trees of forests that have one shape, in order.
+  static Forest merge(const std::vector<Forest>& forests);
+
+  /// The versioned, checksummed form that docs/format.md describes.
+  std::string to_bytes() const;
+
+  /// Checks everything that scoring relies on, and throws FormatError otherwise.
+  static Forest from_bytes(std::string_view bytes);
+
+ private:
+  Shape shape_;
+  std::vector<std::shared_ptr<const Tree>> trees_;
+};
+
+}  // namespace bagwood

@@ -1,0 +1,29 @@
+// Scoring. A row's result does not depend on the batch that it is in, or on the thread count.
+#pragma once
+
+#include <cstdint>
+
+#include "bagwood/execution.hpp"
+#include "bagwood/forest.hpp"
+#include "bagwood/table.hpp"
+
+namespace bagwood {
+
+enum class Voting : std::uint8_t {
+  soft,  ///< The mean of the trees' probabilities.
+  hard,  ///< The share of the trees that favour each class.
+};
+
+/// Writes rows by shape().width() numbers: the trees' mean value or class probabilities.
+void predict(const Forest& forest, const Table& features, double* predictions,
+             Voting voting = Voting::soft, const Execution& execution = {});
+
+/// Writes rows by size() by shape().width() numbers: every tree's own prediction.
+void predict_members(const Forest& forest, const Table& features, double* predictions,
+                     const Execution& execution = {});
+
+/// Writes rows by size() numbers: the leaf that each row reaches, as an index into node_table().
+void apply(const Forest& forest, const Table& features, std::int64_t* leaves,
+           const Execution& execution = {});
+
+}  // namespace bagwood

@@ -1,0 +1,291 @@
+// Vectors for the kernels, on the vector extensions of GCC and Clang. Only the simd files know the
+// vector width or an intrinsic.
+//
+// Ints, Floats and Reals (doubles) all have kLanes lanes. A comparison gives a mask: all ones in
+// the lanes where it holds.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <type_traits>
+
+#ifdef __SSE2__
+#include <immintrin.h>
+#endif
+
+#include "base/bits.hpp"
+#include "base/kernel.hpp"
+
+BAGWOOD_KERNEL_BEGIN
+
+#ifdef BAGWOOD_COMPILE_AVX2
+inline constexpr int kLanes = 8;
+#else
+inline constexpr int kLanes = 4;
+#endif
+
+/// Arrays are padded to a multiple of this, which is the same for every instruction set.
+inline constexpr int kPad = 8;
+
+constexpr int padded(int size) { return (size + kPad - 1) & -kPad; }
+
+template <class T, int Size>
+struct VectorTypes {
+  // NOLINTBEGIN(modernize-use-using): GCC drops the attributes from an alias of a dependent type.
+  typedef T Aligned __attribute__((vector_size(Size * sizeof(T))));
+  typedef T Unaligned __attribute__((vector_size(Size * sizeof(T)), aligned(sizeof(T))));
+  // NOLINTEND(modernize-use-using)
+};
+
+template <class T, int Size>
+using Vector = typename VectorTypes<T, Size>::Aligned;
+
+using Ints = Vector<std::int32_t, kLanes>;
+using Unsigneds = Vector<std::uint32_t, kLanes>;
+using Floats = Vector<float, kLanes>;
+using Doubles = Vector<double, kLanes / 2>;
+using Longs = decltype(Doubles{} < Doubles{});
+
+/// Two registers that act as one vector. Compilers split wider vector types badly.
+struct Reals {
+  Doubles low, high;
+};
+
+struct RealMask {
+  Longs low, high;
+};
+
+template <class T>
+using Lanes = std::conditional_t<std::is_same_v<T, double>, Reals, Ints>;
+
+// Memory.
+
+template <int Size, class T>
+BAGWOOD_INLINE Vector<T, Size> load_vector(const T* from) {
+  return *reinterpret_cast<const typename VectorTypes<T, Size>::Unaligned*>(from);
+}
+
+template <class T, class V>
+BAGWOOD_INLINE void store(T* to, V vector) {
+  *reinterpret_cast<typename VectorTypes<T, sizeof(V) / sizeof(T)>::Unaligned*>(to) = vector;
+}
+
+BAGWOOD_INLINE void store(double* to, Reals vector) {
+  store(to, vector.low);
+  store(to + kLanes / 2, vector.high);
+}
+
+BAGWOOD_INLINE Ints load(const std::int32_t* from) { return load_vector<kLanes>(from); }
+BAGWOOD_INLINE Reals load(const double* from) {
+  return {load_vector<kLanes / 2>(from), load_vector<kLanes / 2>(from + kLanes / 2)};
+}
+
+BAGWOOD_INLINE Ints splat(std::int32_t value) { return Ints{} + value; }
+BAGWOOD_INLINE Floats splat(float value) { return value - Floats{}; }
+BAGWOOD_INLINE Reals splat(double value) { return {value - Doubles{}, value - Doubles{}}; }
+
+// Arithmetic and comparison on Reals, as the built-in vectors have them.
+
+#define BAGWOOD_REAL_OPERATOR(Result, op)                                        \
+  BAGWOOD_INLINE Result operator op(Reals a, Reals b) {                          \
+    return {a.low op b.low, a.high op b.high};                                   \
+  }                                                                              \
+  BAGWOOD_INLINE Result operator op(Reals a, double b) { return a op splat(b); } \
+  BAGWOOD_INLINE Result operator op(double a, Reals b) { return splat(a) op b; }
+BAGWOOD_REAL_OPERATOR(Reals, +)
+BAGWOOD_REAL_OPERATOR(Reals, -)
+BAGWOOD_REAL_OPERATOR(Reals, *)
+BAGWOOD_REAL_OPERATOR(Reals, /)
+BAGWOOD_REAL_OPERATOR(RealMask, >)
+BAGWOOD_REAL_OPERATOR(RealMask, >=)
+#undef BAGWOOD_REAL_OPERATOR
+
+BAGWOOD_INLINE void operator+=(Reals& a, Reals b) { a = a + b; }
+BAGWOOD_INLINE RealMask operator&(RealMask a, RealMask b) {
+  return {a.low & b.low, a.high & b.high};
+}
+BAGWOOD_INLINE RealMask operator|(RealMask a, RealMask b) {
+  return {a.low | b.low, a.high | b.high};
+}
+
+template <class V>
+BAGWOOD_INLINE V min(V a, V b) {
+  return a < b ? a : b;
+}
+
+/// Gives `b` where `a` is NaN.
+template <class V>
+BAGWOOD_INLINE V max(V a, V b) {
+  return a > b ? a : b;
+}
+
+BAGWOOD_INLINE Reals max(Reals a, Reals b) { return {max(a.low, b.low), max(a.high, b.high)}; }
+
+/// `value` where the mask is set, and 0 elsewhere.
+BAGWOOD_INLINE Ints keep(Ints mask, Ints value) { return mask & value; }
+BAGWOOD_INLINE Reals keep(RealMask mask, Reals value) {
+  return {Doubles(mask.low & Longs(value.low)), Doubles(mask.high & Longs(value.high))};
+}
+
+/// `value` where the mask is set, and NaN elsewhere.
+BAGWOOD_INLINE Reals nan_unless(RealMask mask, Reals value) {
+  return {Doubles(~mask.low | Longs(value.low)), Doubles(~mask.high | Longs(value.high))};
+}
+
+/// To the nearest integer, for magnitudes below 2^51.
+BAGWOOD_INLINE Reals round(Reals value) { return (value + 0x1.8p52) - 0x1.8p52; }
+
+// What depends on the width. In a shuffle, the lanes of `b` are numbered after those of `a`.
+
+template <int... Index, class V>
+BAGWOOD_INLINE V shuffle(V a, V b) {
+#ifdef __clang__
+  return __builtin_shufflevector(a, b, Index...);
+#else
+  return __builtin_shuffle(a, b, decltype(a < b){Index...});
+#endif
+}
+
+template <class V>
+struct Two {
+  V first, second;
+
+  BAGWOOD_INLINE V& operator[](int index) { return index == 0 ? first : second; }
+  BAGWOOD_INLINE const V& operator[](int index) const { return index == 0 ? first : second; }
+};
+
+#ifdef BAGWOOD_COMPILE_AVX2
+#include "base/simd_256.inc"
+#else
+#include "base/simd_128.inc"
+#endif
+
+// Built on the above.
+
+BAGWOOD_INLINE int count_bits(std::uint64_t bits) { return __builtin_popcountll(bits); }
+BAGWOOD_INLINE bool any(Ints mask) { return to_bits(mask) != 0; }
+BAGWOOD_INLINE unsigned to_bits(RealMask mask) {
+  return to_bits(mask.low) | to_bits(mask.high) << (kLanes / 2);
+}
+
+/// Set in the lanes of the vector at `index` that hold one of an array's `size` elements.
+BAGWOOD_INLINE Ints lanes_within(int index, int size) { return lane_numbers() < size - index; }
+
+BAGWOOD_INLINE std::int32_t first_lane(Ints value) { return value[0]; }
+BAGWOOD_INLINE double first_lane(Reals value) { return value.low[0]; }
+
+BAGWOOD_INLINE Reals to_reals(Reals value) { return value; }
+BAGWOOD_INLINE Floats to_floats(Ints value) { return __builtin_convertvector(value, Floats); }
+
+/// Ints as the lanes of a Sum.
+template <class Sum>
+BAGWOOD_INLINE Lanes<Sum> to_lanes(Ints value) {
+  if constexpr (std::is_same_v<Sum, double>) {
+    return to_reals(value);
+  } else {
+    return value;
+  }
+}
+
+BAGWOOD_INLINE Reals keep(Ints mask, Reals value) {
+  const Two<Ints> doubled = interleave(mask, mask);
+  return keep(RealMask{Longs(doubled.first), Longs(doubled.second)}, value);
+}
+
+BAGWOOD_INLINE Reals last_lane(Reals value) {
+  return {last_lane(value.high), last_lane(value.high)};
+}
+
+BAGWOOD_INLINE Reals prefix_sums(Reals value) {
+  const Doubles low = prefix_sums(value.low);
+  return {low, prefix_sums(value.high) + last_lane(low)};
+}
+
+/// The running totals of `value`, starting from `carry`, which moves on to their end.
+template <class V>
+BAGWOOD_INLINE V accumulate(V value, V& carry) {
+  const V sums = prefix_sums(value);
+  const V totals = sums + carry;
+  carry += last_lane(sums);
+  return totals;
+}
+
+#define BAGWOOD_REDUCTION(name, combined)          \
+  template <class V>                               \
+  BAGWOOD_INLINE auto name(V a) {                  \
+    V b = swap_lanes<kLanes / 2>(a);               \
+    a = combined;                                  \
+    if constexpr (sizeof(V) / sizeof(a[0]) >= 4) { \
+      b = swap_lanes<kLanes / 4>(a);               \
+      a = combined;                                \
+    }                                              \
+    if constexpr (sizeof(V) / sizeof(a[0]) >= 8) { \
+      b = swap_lanes<kLanes / 8>(a);               \
+      a = combined;                                \
+    }                                              \
+    return a[0];                                   \
+  }
+BAGWOOD_REDUCTION(least, min(a, b))
+BAGWOOD_REDUCTION(greatest, max(a, b))
+BAGWOOD_REDUCTION(total, a + b)
+#undef BAGWOOD_REDUCTION
+
+/// The order of the additions depends on the width, so use it on exact values only.
+BAGWOOD_INLINE double total(Reals value) { return total(value.low + value.high); }
+
+/// Reads kLanes pairs as a vector of their first members and one of their second.
+BAGWOOD_INLINE Two<Ints> load_pairs(const std::int32_t* from) {
+  return deinterleave(load(from), load(from + kLanes));
+}
+
+BAGWOOD_INLINE Two<Reals> load_pairs(const double* from) {
+  const Two<Doubles> low = load_double_pairs(from);
+  const Two<Doubles> high = load_double_pairs(from + kLanes);
+  return {{low.first, high.first}, {low.second, high.second}};
+}
+
+BAGWOOD_INLINE void store_pairs(std::int32_t* to, Ints first, Ints second) {
+  const Two<Ints> pairs = interleave(first, second);
+  store(to, pairs.first);
+  store(to + kLanes, pairs.second);
+}
+
+BAGWOOD_INLINE void store_pairs(double* to, Reals first, Reals second) {
+  const Two<Doubles> low = interleave(first.low, second.low);
+  const Two<Doubles> high = interleave(first.high, second.high);
+  store(to, Reals{low.first, low.second});
+  store(to + kLanes, Reals{high.first, high.second});
+}
+
+BAGWOOD_INLINE void add_pair(double* to, const double* pair) {
+  store(to, load_vector<2>(to) + load_vector<2>(pair));
+}
+
+/// One 64-bit addition, so the first sum must stay within 0 to 2^31.
+BAGWOOD_INLINE void add_pair(std::int32_t* to, const std::int32_t* pair) {
+  using Both __attribute__((may_alias)) = std::uint64_t;
+  *reinterpret_cast<Both*>(to) += *reinterpret_cast<const Both*>(pair);
+}
+
+/// A vector of cuts, held so that comparing them with one code gives a mask for Lanes<Sum>.
+template <class Sum>
+class Cuts {
+ public:
+  BAGWOOD_INLINE explicit Cuts(Ints cuts)
+      : above_(interleave(cuts + 1, cuts + 1)), narrow_(cuts + 1) {}
+
+  /// Set in the lanes whose cut sends a row with this code left.
+  BAGWOOD_INLINE auto send_left(std::int32_t code) const {
+    if constexpr (std::is_same_v<Sum, double>) {
+      return RealMask{Longs(above_.first > code), Longs(above_.second > code)};
+    } else {
+      return narrow_ > code;
+    }
+  }
+
+ private:
+  Two<Ints> above_;
+  Ints narrow_;
+};
+
+BAGWOOD_KERNEL_END

@@ -1,0 +1,105 @@
+// The part of simd.hpp for AVX2.
+
+BAGWOOD_INLINE Ints lane_numbers() { return Ints{0, 1, 2, 3, 4, 5, 6, 7}; }
+
+/// Lane i is `lane(i)`. Loading lane by lane was measured to beat the gather instructions.
+template <class Lane>
+BAGWOOD_INLINE auto make_lanes(const Lane& lane) {
+  if constexpr (std::is_same_v<decltype(lane(0)), double>) {
+    return Reals{Doubles{lane(0), lane(1), lane(2), lane(3)},
+                 Doubles{lane(4), lane(5), lane(6), lane(7)}};
+  } else {
+    return Ints{lane(0), lane(1), lane(2), lane(3), lane(4), lane(5), lane(6), lane(7)};
+  }
+}
+
+BAGWOOD_INLINE unsigned to_bits(Ints mask) { return _mm256_movemask_ps(__m256(mask)); }
+BAGWOOD_INLINE unsigned to_bits(Longs mask) { return _mm256_movemask_pd(__m256d(mask)); }
+BAGWOOD_INLINE int count_lanes(unsigned bits) { return __builtin_popcount(bits); }
+
+BAGWOOD_INLINE Reals to_reals(Ints value) {
+  return {_mm256_cvtepi32_pd(_mm256_castsi256_si128(__m256i(value))),
+          _mm256_cvtepi32_pd(_mm256_extracti128_si256(__m256i(value), 1))};
+}
+
+BAGWOOD_INLINE Floats to_floats(Reals value) {
+  return _mm256_set_m128(_mm256_cvtpd_ps(value.high), _mm256_cvtpd_ps(value.low));
+}
+
+/// To the nearest, and to even on a tie.
+BAGWOOD_INLINE Ints round_to_ints(Floats value) { return Ints(_mm256_cvtps_epi32(value)); }
+
+/// The product of the lower 16 bits plus that of the upper 16, which must be from 0 to 32767.
+BAGWOOD_INLINE Ints multiply_halves(Ints a, Ints b) {
+  return Ints(_mm256_madd_epi16(__m256i(a), __m256i(b)));
+}
+
+/// Swaps neighbouring groups of `Words` 32-bit words.
+template <int Words, class V>
+BAGWOOD_INLINE V swap_lanes(V value) {
+  constexpr int w = Words;
+  return V(
+      shuffle<0 ^ w, 1 ^ w, 2 ^ w, 3 ^ w, 4 ^ w, 5 ^ w, 6 ^ w, 7 ^ w>(Ints(value), Ints(value)));
+}
+
+BAGWOOD_INLINE Ints last_lane(Ints value) { return shuffle<7, 7, 7, 7, 7, 7, 7, 7>(value, value); }
+BAGWOOD_INLINE Doubles last_lane(Doubles value) { return shuffle<3, 3, 3, 3>(value, value); }
+
+BAGWOOD_INLINE Ints prefix_sums(Ints value) {
+  value += Ints(_mm256_slli_si256(__m256i(value), 4));
+  value += Ints(_mm256_slli_si256(__m256i(value), 8));
+  const Ints halves = shuffle<3, 3, 3, 3, 7, 7, 7, 7>(value, value);
+  return value + Ints(_mm256_permute2x128_si256(__m256i(halves), __m256i(halves), 0x08));
+}
+
+BAGWOOD_INLINE Doubles prefix_sums(Doubles value) {
+  value += Doubles(_mm256_slli_si256(__m256i(value), 8));
+  const Doubles halves = shuffle<1, 1, 3, 3>(value, value);
+  return value + Doubles(_mm256_permute2f128_pd(halves, halves, 0x08));
+}
+
+BAGWOOD_INLINE Two<Ints> interleave(Ints a, Ints b) {
+  return {shuffle<0, 8, 1, 9, 2, 10, 3, 11>(a, b), shuffle<4, 12, 5, 13, 6, 14, 7, 15>(a, b)};
+}
+
+BAGWOOD_INLINE Two<Doubles> interleave(Doubles a, Doubles b) {
+  return {shuffle<0, 4, 1, 5>(a, b), shuffle<2, 6, 3, 7>(a, b)};
+}
+
+BAGWOOD_INLINE Two<Ints> deinterleave(Ints a, Ints b) {
+  const __m256 low = _mm256_permute2f128_ps(__m256(a), __m256(b), 0x20);
+  const __m256 high = _mm256_permute2f128_ps(__m256(a), __m256(b), 0x31);
+  return {Ints(_mm256_shuffle_ps(low, high, 0x88)), Ints(_mm256_shuffle_ps(low, high, 0xdd))};
+}
+
+BAGWOOD_INLINE Two<Doubles> load_double_pairs(const double* from) {
+  const Doubles even = _mm256_loadu2_m128d(from + 4, from);
+  const Doubles odd = _mm256_loadu2_m128d(from + 6, from + 2);
+  return {shuffle<0, 4, 2, 6>(even, odd), shuffle<1, 5, 3, 7>(even, odd)};
+}
+
+/// For each set of lanes, their numbers. A table of bytes is smaller, but widening them is slow.
+struct LaneOrders {
+  alignas(64) std::int32_t order[256][8]{};
+
+  constexpr LaneOrders() {
+    for (unsigned bits = 0; bits < 256; ++bits) {
+      for (int lane = 0, next = 0; lane < 8; ++lane) {
+        if ((bits >> lane & 1U) != 0) order[bits][next++] = lane;
+      }
+    }
+  }
+};
+inline constexpr LaneOrders kLaneOrders;
+
+/// Writes the lanes named by `bits`, in order. It may write up to kLanes elements.
+BAGWOOD_INLINE void store_chosen(std::int32_t* to, Ints value, unsigned bits) {
+  const auto lanes = __m256i(load(kLaneOrders.order[bits]));
+  store(to, Ints(_mm256_permutevar8x32_epi32(__m256i(value), lanes)));
+}
+
+/// `value` moved up a lane, with the last lane of `previous` first.
+BAGWOOD_INLINE Ints shift_in(Ints previous, Ints value) {
+  const __m256i straddling = _mm256_permute2x128_si256(__m256i(previous), __m256i(value), 0x21);
+  return Ints(_mm256_alignr_epi8(__m256i(value), straddling, 12));
+}

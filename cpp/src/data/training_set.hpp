@@ -1,0 +1,32 @@
+// The data that every tree of a fit reads.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "bagwood/train.hpp"
+#include "data/encode.hpp"
+
+namespace bagwood {
+
+/// Rows are sorted by their first output, and stable partitions keep every node's rows so. A node
+/// then has its classes in runs, and its least, middle and greatest target at known places.
+struct TrainingSet {
+  /// Leaves out the rows that `present` marks with 0. Throws InvalidData.
+  TrainingSet(const Table& table, const Targets& targets, const std::vector<char>& present,
+              const Execution& execution);
+
+  std::size_t rows() const { return source_rows.size(); }
+
+  Shape shape;
+  std::vector<std::uint32_t> source_rows;  ///< Each row's number in the caller's data.
+
+  /// Output by output. A label is its column in a prediction, so no two outputs share one.
+  std::vector<std::int32_t> labels;
+  std::vector<double> values;
+
+  EncodedTable features;
+};
+
+}  // namespace bagwood

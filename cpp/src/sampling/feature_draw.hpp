@@ -1,0 +1,48 @@
+// The order in which a node meets its features.
+#pragma once
+
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+#include "base/bits.hpp"
+#include "base/random.hpp"
+
+namespace bagwood {
+
+/// A Fisher-Yates shuffle that goes only as far as it is asked, and is undone before the next.
+/// The order thus depends on the node's key alone, and not on which nodes were grown before.
+class FeatureDraw {
+ public:
+  void set_features(std::vector<std::uint32_t> features) {
+    features_ = std::move(features);
+    pool_ = features_;
+    moved_.resize(features_.size());
+    size_ = static_cast<std::uint32_t>(features_.size());
+    drawn_ = 0;
+  }
+
+  BAGWOOD_INLINE void restart(std::uint64_t key) {
+    for (std::size_t i = 0; i < drawn_; ++i) pool_[moved_[i]] = features_[moved_[i]];
+    drawn_ = 0;
+    random_ = Random(key);
+  }
+
+  bool has_more() const { return drawn_ < size_; }
+
+  BAGWOOD_INLINE std::uint32_t next() {
+    const std::size_t place = drawn_ + random_.below(static_cast<std::uint32_t>(size_ - drawn_));
+    moved_[drawn_] = static_cast<std::uint32_t>(place);
+    return std::exchange(pool_[place], pool_[drawn_++]);
+  }
+
+ private:
+  std::vector<std::uint32_t> features_;
+  std::vector<std::uint32_t> pool_;
+  std::vector<std::uint32_t> moved_;
+  std::size_t size_ = 0;
+  std::size_t drawn_ = 0;
+  Random random_{0};
+};
+
+}  // namespace bagwood

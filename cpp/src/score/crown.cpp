@@ -1,0 +1,38 @@
+#include "score/crown.hpp"
+
+namespace bagwood {
+namespace {
+
+struct CrownReader {
+  Crown& crown;
+  std::uint64_t outline;
+  int shift;
+  int exits = 0;
+
+  /// Any outline gives a crown that scores rightly.
+  void add(const Node* node) {  // NOLINT(misc-no-recursion): at most kMostInCrown deep.
+    const bool is_inside = (outline & 1) != 0 && !node->is_stop() && crown.size < kMostInCrown;
+    outline >>= 1;
+    if (!is_inside) {
+      crown.inner_exits |= static_cast<std::uint32_t>(!node->is_leaf()) << exits;
+      crown.exits[exits++] = node;
+      return;
+    }
+    Crown::Question& question = crown.questions[crown.size++];
+    const Node* left = node + (node->link >> shift);
+    const int first_exit = exits;
+    add(left);
+    question = {node->link & ((1U << shift) - 1),
+                static_cast<std::int32_t>(node->payload ^ 1U << 31),
+                (1U << exits) - (1U << first_exit)};
+    add(left + 1);
+  }
+};
+
+}  // namespace
+
+Crown::Crown(const Tree& tree, const Shape& shape) : questions(), exits() {
+  CrownReader{*this, tree.header().crown, offset_shift(shape)}.add(tree.nodes.data);
+}
+
+}  // namespace bagwood

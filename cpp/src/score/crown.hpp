@@ -1,0 +1,32 @@
+// A tree's busiest nodes, in a form that takes a vector of rows through all of them at once.
+//
+// Asking every row every question costs a fraction of an instruction per row and node, where a
+// step of the walk costs a dozen. So it pays for nodes that more than about one row in 32 reaches.
+// The method is QuickScorer's (Lucchese et al., 2015): the ways out of the crown are numbered from
+// left to right, a row that a node would send right rules out the exits of its left subtree, and
+// the first exit that remains is the row's.
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "model/tree.hpp"
+
+namespace bagwood {
+
+struct Crown {
+  struct Question {
+    std::uint32_t selector;   ///< The link, less its offset.
+    std::int32_t threshold;   ///< A key, with its top bit flipped for a signed comparison.
+    std::uint32_t ruled_out;  ///< A bit for each exit.
+  };
+
+  Crown(const Tree& tree, const Shape& shape);
+
+  int size = 0;
+  std::uint32_t inner_exits = 0;  ///< A bit for each exit that is no leaf.
+  std::array<Question, kMostInCrown> questions;
+  std::array<const Node*, kMostInCrown + 1> exits;
+};
+
+}  // namespace bagwood

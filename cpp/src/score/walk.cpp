@@ -1,0 +1,220 @@
+#include "score/walk.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/simd.hpp"
+#include "data/cells.hpp"
+
+BAGWOOD_KERNEL_BEGIN
+namespace {
+
+/// One row on its way down one tree.
+struct Walker {
+  const Node* node;
+  std::uint32_t row_offset;  ///< Into the staged keys.
+  std::uint32_t result;
+};
+
+/// Walking one row waits on each load and mispredicts every other branch. So a pool of walkers all
+/// take a few steps, with no branch and with many loads in flight; then those that have stopped
+/// leave, and new ones take their places.
+template <bool Paired>
+class Pool {
+ public:
+  Pool(const Walk& walk, const Node** leaves)
+      : walk_(walk), leaves_(leaves), shift_(offset_shift(walk.forest.shape())) {}
+
+  void run() {
+    // Longer rounds waste more steps on walkers that have stopped, and shorter ones retire more
+    // often.
+    const std::uint32_t depth = walk_.forest.tree(walk_.first_tree).header().depth;
+    const int steps = depth > 12 ? 6 : (walk_.crowns != nullptr ? 4 : std::max<int>(depth, 1));
+    for (;;) {
+      top_up();
+      if (size_ == 0) return;
+      advance(steps);
+      retire();
+      prefetch_next_tree();
+    }
+  }
+
+ private:
+  static constexpr std::size_t kTile = StagedColumns::kTileRows;
+  static constexpr std::size_t kCapacity = 96;
+  static constexpr std::size_t kGroup = 4;
+  static constexpr std::size_t kRoom = kCapacity + kTile + kGroup;
+
+  void top_up() {
+    while (size_ < kCapacity && next_tree_ < walk_.trees) {
+      if (walk_.crowns != nullptr) {
+        add_from_crown();
+      } else {
+        add_from_root(std::min(kCapacity - size_, walk_.rows.size - next_row_));
+      }
+      if (next_row_ == walk_.rows.size) {
+        next_row_ = 0;
+        ++next_tree_;
+      }
+    }
+  }
+
+  void add_from_root(std::size_t count) {
+    const Node* root = walk_.forest.tree(walk_.first_tree + next_tree_).nodes.data;
+    const auto result = static_cast<std::uint32_t>(next_tree_ * walk_.rows.size + next_row_);
+    const auto stride = static_cast<std::uint32_t>(walk_.staged.stride);
+    const std::uint32_t* rows = walk_.rows.data + next_row_;
+    Walker* walkers = walkers_ + size_;
+    for (std::uint32_t i = 0; i < count; ++i) walkers[i] = {root, rows[i] * stride, result + i};
+    size_ += count;
+    next_row_ += count;
+  }
+
+  /// Takes the next tile of rows through the crown. Crowns are used only when all the rows walk.
+  BAGWOOD_NOINLINE void add_from_crown() {
+    const Crown& crown = walk_.crowns[walk_.first_tree + next_tree_];
+    if (next_row_ == 0) {
+      for (int i = 0; i < crown.size; ++i)
+        asked_[i] = walk_.columns.column(crown.questions[i].selector);
+    }
+    Unsigneds ruled_out[kTile / kLanes]{};
+    const std::size_t first = next_row_;
+    for (int i = 0; i < crown.size; ++i) {
+      const Crown::Question& question = crown.questions[i];
+      const std::int32_t* keys = in_register(asked_[i] + first);
+#pragma GCC unroll 8
+      for (std::size_t part = 0; part < kTile / kLanes; ++part) {
+        ruled_out[part] |=
+            Unsigneds(load(keys + part * kLanes) > question.threshold) & question.ruled_out;
+      }
+    }
+    std::int32_t exits[kTile];
+    std::uint32_t going_on = 0;
+#pragma GCC unroll 8
+    for (std::size_t part = 0; part < kTile / kLanes; ++part) {
+      const Unsigneds first_open = ~ruled_out[part] & (ruled_out[part] + 1);
+      going_on |= to_bits((first_open & crown.inner_exits) != 0) << part * kLanes;
+      store(exits + part * kLanes,
+            (Ints(to_floats(Ints(first_open))) >> 23 & 255) - 127);  // Its logarithm.
+    }
+
+    const std::size_t count = std::min(kTile, walk_.rows.size - next_row_);
+    const auto stride = static_cast<std::uint32_t>(walk_.staged.stride);
+    const auto row = static_cast<std::uint32_t>(next_row_);
+    const auto result = static_cast<std::uint32_t>(next_tree_ * walk_.rows.size + row);
+    const Node* const* nodes = crown.exits.data();
+    if (count < kTile) going_on &= (1U << count) - 1;
+    if (going_on != ~0U) {
+      const Node** leaves = leaves_ + result;
+#pragma GCC unroll 8
+      for (std::size_t i = 0; i < count; ++i)
+        leaves[i] = nodes[static_cast<std::uint32_t>(exits[i])];
+    }
+    Walker* next = walkers_ + size_;
+    for (; going_on != 0; going_on &= going_on - 1) {
+      const std::uint32_t i = __builtin_ctz(going_on);
+      *next++ = {nodes[static_cast<std::uint32_t>(exits[i])], (row + i) * stride, result + i};
+    }
+    size_ = next - walkers_;
+    next_row_ += count;
+  }
+
+  BAGWOOD_NOINLINE void advance(int steps) {
+    const int shift = shift_;
+    const std::size_t slot_mask = (1U << shift) - (Paired ? 1 : 2);
+    const auto step = [=](const Node* node, const char* row) {
+      const std::size_t link = node->link;
+      const auto key = read_unaligned<std::uint32_t>(row + (link & slot_mask) * (Paired ? 4 : 2));
+      std::size_t offset = link >> shift;
+      if (key > node->payload) ++offset;
+      return node + in_register(offset);
+    };
+    const auto* keys = reinterpret_cast<const char*>(walk_.staged.keys);
+    std::fill_n(walkers_ + size_, kGroup - 1, walkers_[0]);
+    Walker* const end = walkers_ + size_;
+    for (int round = 0; round < steps; round += 2) {
+      for (Walker* group = walkers_; group < end; group += kGroup) {
+        const Node* nodes[kGroup];
+        const char* rows[kGroup];
+#pragma GCC unroll 4
+        for (std::size_t i = 0; i < kGroup; ++i) {
+          rows[i] = keys + std::size_t{group[i].row_offset} * 4;
+          nodes[i] = group[i].node;
+        }
+#pragma GCC unroll 4
+        for (int repeat = 0; repeat < 2; ++repeat) {
+#pragma GCC unroll 4
+          for (std::size_t i = 0; i < kGroup; ++i) nodes[i] = step(nodes[i], rows[i]);
+        }
+#pragma GCC unroll 4
+        for (std::size_t i = 0; i < kGroup; ++i) group[i].node = nodes[i];
+      }
+    }
+  }
+
+  BAGWOOD_NOINLINE void retire() {
+    const Node** leaves = leaves_;
+    const std::size_t size = size_;
+    std::uint8_t goes_on[kRoom];
+#pragma GCC unroll 4
+    for (std::size_t i = 0; i < size; ++i) {
+      const Node* node = walkers_[i].node;
+      leaves[walkers_[i].result] = node;
+      goes_on[i] = static_cast<std::uint8_t>(!node->is_leaf());
+      if (__builtin_expect(node->is_detour(), 0)) walkers_[i] = take_detour(walkers_[i]);
+    }
+    Walker* kept = walkers_;
+#pragma GCC unroll 4
+    for (std::size_t i = 0; i < size; ++i) {
+      *kept = walkers_[i];
+      kept += goes_on[i];
+    }
+    size_ = kept - walkers_;
+  }
+
+  BAGWOOD_NOINLINE Walker take_detour(Walker walker) const {
+    const Tree& tree = walk_.forest.tree(walk_.first_tree + walker.result / walk_.rows.size);
+    const std::size_t row = walk_.staged.first + walk_.rows[walker.result % walk_.rows.size];
+    const Detour& detour = tree.detours[walker.node->payload - Node::kDetour];
+    const Number value = number_at(walk_.table, row, detour.test.feature);
+    const bool goes_right =
+        std::isnan(value.high) ? detour.test.missing_left == 0 : detour.test.threshold < value;
+    walker.node += detour.offset + static_cast<std::size_t>(goes_right);
+    return walker;
+  }
+
+  /// A walk of many rows will touch most of the next tree, so it is fetched as this one goes on.
+  void prefetch_next_tree() {
+    const std::size_t next = walk_.first_tree + walk_.trees;
+    if (next == walk_.forest.size() || walk_.trees > 1) return;
+    const Tree& tree = walk_.forest.tree(next);
+    const std::size_t bytes = tree.nodes.size * sizeof(Node) + tree.values.size * sizeof(double);
+    if (bytes > walk_.rows.size * 256) return;
+    const std::size_t due = next_tree_ > 0 ? bytes : bytes * next_row_ / walk_.rows.size;
+    const auto* start = reinterpret_cast<const char*>(tree.nodes.data);
+    for (; prefetched_ < due; prefetched_ += 64) __builtin_prefetch(start + prefetched_, 0, 2);
+  }
+
+  const Walk& walk_;
+  const Node** leaves_;
+  int shift_;
+  std::size_t next_tree_ = 0;
+  std::size_t next_row_ = 0;
+  std::size_t prefetched_ = 0;
+  std::size_t size_ = 0;
+  Walker walkers_[kRoom];
+  const std::int32_t* asked_[kMostInCrown];  ///< The keys for each of the crown's questions.
+};
+
+}  // namespace
+
+void find_leaves(const Walk& walk, const Node** leaves) {
+  if (walk.rows.size == 0) return;
+  if (walk.staged.paired) {
+    Pool<true>(walk, leaves).run();
+  } else {
+    Pool<false>(walk, leaves).run();
+  }
+}
+
+BAGWOOD_KERNEL_END

@@ -1,0 +1,125 @@
+// From a node's labels to the tally that suits them.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+
+#include "split/class_runs.hpp"
+#include "split/class_tally.hpp"
+#include "split/pair_tally.hpp"
+#include "split/search.hpp"
+
+BAGWOOD_KERNEL_BEGIN
+
+/// The later class counts as 1, and the earlier as 0.
+template <class Sum>
+BAGWOOD_INLINE PairTally<Sum, false> tally_two_classes(const NodeRows& node, SearchSpace& space) {
+  const Weights<Sum> weights(node, space.data, space.scratch);
+  const int end = padded(node.size());
+  const std::int32_t last_of_first_class = node.tags[0] | space.data.count_mask();
+  Sum* pairs = space.scratch.take<Sum>(2 * std::size_t{1} * end + 2);
+  Lanes<Sum> all{};
+  Lanes<Sum> later{};
+  for (int i = 0; i < end; i += kLanes) {
+    const Lanes<Sum> weight = weights.of_rows(i);
+    const Lanes<Sum> if_later = keep(load(node.tags + i) > last_of_first_class, weight);
+    store_pairs(pairs + 2 * std::ptrdiff_t{i}, weight, if_later);
+    all += weight;
+    later += if_later;
+  }
+  Sum* totals = pairs + 2 * std::ptrdiff_t{end};
+  totals[0] = total(all);
+  totals[1] = total(later);
+  return {space.scratch, {pairs, node.size(), 0}, 1, totals, {weights.unit()}, {0, 1}};
+}
+
+/// Numbers the classes of the outputs after the first from `classes` on, and adds up their
+/// weights. Returns the number of classes in all.
+template <class Sum>
+int number_later_outputs(const NodeRows& node, SearchSpace& space, const Sum* weights,
+                         std::int32_t* numbers, int classes, Sum* totals) {
+  std::vector<std::int32_t>& local = space.local_classes;
+  local.resize(space.data.shape().width(), -1);
+  const int end = padded(node.size());
+  for (std::size_t output = 1; output < space.data.shape().outputs; ++output) {
+    const std::int32_t* labels = space.data.labels(output);
+    for (int i = 0; i < end; ++i) {
+      std::int32_t& number = local[labels[node.rows[i]]];
+      if (number < 0) totals[1 + (number = classes++)] = 0;
+      totals[1 + number] += weights[i];
+      numbers[output * end + i] = number;
+    }
+    for (int i = 0; i < end; ++i) local[labels[node.rows[i]]] = -1;
+  }
+  return classes;
+}
+
+template <class Sum>
+BAGWOOD_INLINE ClassTally<Sum> tally_classes(const NodeRows& node, SearchSpace& space) {
+  Scratch& scratch = space.scratch;
+  const Weights<Sum> node_weights(node, space.data, scratch);
+  const int end = padded(node.size());
+  const std::size_t outputs = space.data.shape().outputs;
+  Sum* weights = scratch.take<Sum>(end);
+  auto* numbers = scratch.take<std::int32_t>(outputs * end);
+  Sum* totals = scratch.take<Sum>(1 + std::min(outputs * end, space.data.shape().width()));
+
+  // Most vectors lie within one run of a class. One that does not is taken again for the next.
+  const int shift = space.data.label_shift();
+  int first_classes = 0;
+  totals[0] = 0;
+  for (int first = 0, row = 0; row < node.size(); ++first_classes) {
+    const std::int32_t label = node.tags[row] >> shift;
+    const std::int32_t last_tag = node.tags[row] | space.data.count_mask();
+    const Ints in_run = load(node.tags + first) >> shift >= label;
+    store(numbers + first, in_run ? splat(first_classes) : load(numbers + first));
+    Lanes<Sum> weight = node_weights.of_rows(first);
+    store(weights + first, weight);
+    weight = keep(in_run, weight);
+    Lanes<Sum> run{};
+    while (first + kLanes < end && node.tags[first + kLanes] <= last_tag) {
+      run += weight;
+      first += kLanes;
+      weight = node_weights.of_rows(first);
+      store(weights + first, weight);
+      store(numbers + first, splat(first_classes));
+    }
+    const Ints not_later = load(node.tags + first) <= last_tag;
+    totals[0] += totals[1 + first_classes] = total(run + keep(not_later, weight));
+    row = first + count_lanes(to_bits(not_later));
+    first = row & -kLanes;
+  }
+
+  const int classes =
+      outputs == 1 ? first_classes
+                   : number_later_outputs(node, space, weights, numbers, first_classes, totals);
+  return {scratch,
+          {weights, numbers, node.size()},
+          {static_cast<int>(outputs), classes, first_classes},
+          totals,
+          {node_weights.unit()}};
+}
+
+template <template <class> class Criterion, class Sum>
+BAGWOOD_NOINLINE bool search_two_classes(const NodeRows& node, SearchSpace& space, Split& split) {
+  return search_sums<Criterion>(tally_two_classes<Sum>(node, space), 2, node, space, split);
+}
+
+template <template <class> class Criterion, class Sum>
+BAGWOOD_NOINLINE bool search_classes(const NodeRows& node, SearchSpace& space, Split& split) {
+  return search_sums<Criterion>(tally_classes<Sum>(node, space), 1, node, space, split);
+}
+
+template <template <class> class Criterion>
+BAGWOOD_INLINE bool find_class_split(const NodeRows& node, SearchSpace& space, Split& split) {
+  const bool counted = space.data.real_weights() == nullptr;
+  if (has_two_classes(node, space.data)) {
+    return counted ? search_two_classes<Criterion, std::int32_t>(node, space, split)
+                   : search_two_classes<Criterion, double>(node, space, split);
+  }
+  return counted ? search_classes<Criterion, std::int32_t>(node, space, split)
+                 : search_classes<Criterion, double>(node, space, split);
+}
+
+BAGWOOD_KERNEL_END

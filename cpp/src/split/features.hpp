@@ -1,0 +1,195 @@
+// Drawing a node's features, and reading their codes.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <limits>
+#include <vector>
+
+#include "sampling/feature_draw.hpp"
+#include "split/node.hpp"
+#include "split/workset.hpp"
+
+BAGWOOD_KERNEL_BEGIN
+
+/// The rows of a node that a column lists: their places in the node, and their codes.
+struct Listed {
+  const std::int32_t* places;
+  const std::int32_t* codes;  ///< Padded, if there are any.
+  int size;
+};
+
+class Features {
+ public:
+  Features(Workset& data, Scratch& scratch) : data_(data), scratch_(scratch) {}
+
+  void start_tree(const std::vector<std::uint32_t>& features) {
+    draw_.set_features(features);
+    drawn_.resize(features.size());
+    constant_in_.resize(data_.shape().features);
+    for (const std::uint32_t feature : features) {
+      constant_in_[feature] = {0, data_.column(feature).is_constant() ? data_.size() : 0};
+    }
+    marked_ = {};
+  }
+
+  /// Offers `wanted` features to varies(), which says whether one is not constant in the node, and
+  /// then more until one is not. False if all are constant.
+  template <class Varies>
+  BAGWOOD_INLINE bool draw(const Run& run, int wanted, const Varies& varies) {
+    draw_.restart(run.key);
+    std::uint32_t* drawn = drawn_.data();
+    for (int batch = wanted; draw_.has_more(); batch = 1) {
+      int count = 0;
+      for (int i = 0; i < batch; ++i) {
+        drawn[count] = draw_.next();
+        count += static_cast<int>(!constant_in_[drawn[count]].contains(run));
+      }
+      bool found = false;
+      for (int i = 0; i < count; ++i) {
+        const std::uint32_t feature = drawn[i];
+        const bool is_constant = !varies(feature);
+        constant_in_[feature] = {run.begin,
+                                 (run.begin + run.size) & -static_cast<int>(is_constant)};
+        found |= !is_constant;
+      }
+      if (found) return true;
+    }
+    return false;
+  }
+
+  BAGWOOD_INLINE std::int32_t code(std::uint32_t feature, std::int32_t row) {
+    const Codes& codes = data_.codes(feature);
+    return codes.bytes != nullptr ? codes[row] : look_up(data_.column(feature), row);
+  }
+
+  /// Writes the node's codes, padded.
+  BAGWOOD_INLINE Range gather(const NodeRows& node, std::uint32_t feature, std::int32_t* to) {
+    return gather<true>(node, feature, to, padded(node.size()));
+  }
+
+  /// The same, up to `end`. There must be room for all the padding.
+  template <bool NeedsRange>
+  BAGWOOD_INLINE Range gather(const NodeRows& node, std::uint32_t feature, std::int32_t* to,
+                              int end) {
+    const Codes codes = data_.codes(feature);
+    if (codes.bytes == nullptr) return gather_listed(node, data_.column(feature), to);
+    Ints low = splat(std::numeric_limits<std::int32_t>::max());
+    Ints high{};
+    int i = 0;
+    do {
+      const std::int32_t* rows = node.rows + i;
+      const Ints found = make_lanes([&](int lane) { return codes.word(rows[lane]); }) & codes.mask;
+      store(to + i, found);
+      low = min(low, found);
+      high = max(high, found);
+      i += kLanes;
+    } while (i < end);
+    return NeedsRange ? Range{least(low), greatest(high)} : Range{};
+  }
+
+  /// Whether list() is quicker than gather().
+  BAGWOOD_INLINE bool prefers_list(const NodeRows& node, const EncodedColumn& column) const {
+    constexpr int kOverhead = 24;
+    if (column.has_missing || data_.is_focused()) return false;
+    return column.codes.bytes == nullptr ||
+           std::int64_t{column.listed} * 3 / 2 + kOverhead < node.size();
+  }
+
+  Listed list(const NodeRows& node, const EncodedColumn& column) {
+    const int room = std::min(column.listed, node.size()) + kPad;
+    auto* places = scratch_.take<std::int32_t>(room);
+    auto* codes = scratch_.take<std::int32_t>(room);
+    int size = 0;
+    if (column.listed / 16 > node.size()) {
+      for (int place = 0; place < node.size(); ++place) {
+        places[size] = place;
+        codes[size] = look_up(column, node.rows[place]);
+        size += static_cast<int>(codes[size] != column.common_code);
+      }
+    } else {
+      // A place from an earlier marking is negative here.
+      const std::int32_t* marks = mark_places(node);
+      const std::int32_t base = first_mark_;
+      for (int first = 0; first < column.listed; first += kBatch) {
+        const int count = std::min(kBatch, column.listed - first);
+        const std::int32_t* rows = column.listed_rows + first;
+        alignas(32) std::int32_t found[kBatch];
+        for (int i = 0; i < count; i += kLanes) {
+          store(found + i, make_lanes([&](int lane) { return marks[rows[i + lane]]; }) - base);
+        }
+        for (int i = 0; i < count; i += kLanes) {
+          const unsigned in_node = to_bits((load(found + i) >= 0) & lanes_within(i, count));
+          store_chosen(places + size, load(found + i), in_node);
+          store_chosen(codes + size, load(column.listed_codes + first + i), in_node);
+          size += count_lanes(in_node);
+        }
+      }
+    }
+    if (size > 0) pad_with_last(codes, size);
+    return {places, codes, size};
+  }
+
+ private:
+  struct Span {
+    int begin = 0;
+    int end = 0;
+
+    BAGWOOD_INLINE bool contains(const Run& run) const {
+      return (begin <= run.begin) & (run.begin + run.size <= end);
+    }
+  };
+
+  static std::int32_t look_up(const EncodedColumn& column, std::int32_t row) {
+    if (column.listed == 0) return column.common_code;
+    const std::int32_t* at = column.listed_rows;
+    for (int size = column.listed; size > 1; size -= size / 2)
+      at += at[size / 2] <= row ? size / 2 : 0;
+    return *at == row ? column.listed_codes[at - column.listed_rows] : column.common_code;
+  }
+
+  const std::int32_t* mark_places(const NodeRows& node) {
+    const Span span{node.run.begin, node.run.begin + node.size()};
+    if (span.begin == marked_.begin && span.end == marked_.end) return marks_.data();
+    if (marks_.empty() || next_mark_ > std::numeric_limits<std::int32_t>::max() - node.size()) {
+      marks_.assign(data_.all_rows(), -1);
+      next_mark_ = 0;
+    }
+    marked_ = span;
+    const std::int32_t base = first_mark_ = next_mark_;
+    next_mark_ += node.size();
+    std::int32_t* marks = marks_.data();
+    const std::int32_t* rows = node.rows;
+#pragma GCC unroll 4
+    for (int place = 0, end = node.size(); place < end; ++place) marks[rows[place]] = base + place;
+    return marks;
+  }
+
+  BAGWOOD_NOINLINE Range gather_listed(const NodeRows& node, const EncodedColumn& column,
+                                       std::int32_t* to) {
+    const Scratch::Mark mark = scratch_.mark();
+    const Listed listed = list(node, column);
+    const int size = node.size();
+    std::fill_n(to, size, column.common_code);
+    for (int i = 0; i < listed.size; ++i) to[listed.places[i]] = listed.codes[i];
+    std::fill(to + size, to + padded(size), to[size - 1]);
+    scratch_.rewind(mark);
+    return range_of(to, size);
+  }
+
+  Workset& data_;
+  Scratch& scratch_;
+  FeatureDraw draw_;
+  std::vector<std::uint32_t> drawn_;
+
+  /// A run in which each feature was found constant, and so is in every run within it.
+  std::vector<Span> constant_in_;
+
+  /// Each row of the run `marked_` has first_mark_ plus its place in the run. Others have less.
+  std::vector<std::int32_t> marks_;
+  std::int32_t first_mark_ = 0;
+  std::int32_t next_mark_ = 0;
+  Span marked_;
+};
+
+BAGWOOD_KERNEL_END

@@ -1,0 +1,41 @@
+#include "split/median_scanner.hpp"
+#include "split/poisson.hpp"
+#include "split/quadratic.hpp"
+#include "split/regression.hpp"
+#include "split/search.hpp"
+
+BAGWOOD_KERNEL_BEGIN
+namespace {
+
+template <template <class> class Criterion, bool SeveralOutputs>
+BAGWOOD_NOINLINE bool search_outputs(const NodeRows& node, SearchSpace& space, Centre centre,
+                                     Split& split) {
+  return search_sums<Criterion>(tally_residuals<SeveralOutputs>(node, space, centre), 1, node,
+                                space, split);
+}
+
+template <template <class> class Criterion>
+bool search_residuals(const NodeRows& node, SearchSpace& space, Centre centre, Split& split) {
+  return space.data.shape().outputs == 1
+             ? search_outputs<Criterion, false>(node, space, centre, split)
+             : search_outputs<Criterion, true>(node, space, centre, split);
+}
+
+}  // namespace
+
+bool find_squared_error_split(const NodeRows& node, SearchSpace& space, Split& split) {
+  return search_residuals<Quadratic>(node, space, Centre::middle, split);
+}
+
+bool find_poisson_split(const NodeRows& node, SearchSpace& space, Split& split) {
+  return search_residuals<Poisson>(node, space, Centre::least, split);
+}
+
+bool find_absolute_error_split(const NodeRows& node, SearchSpace& space, Split& split) {
+  const MedianScanner::Tally tally = tally_residuals<true>(node, space, Centre::middle);
+  const Limits limits(space.rules, node.run, space.data.total_weight(), tally);
+  MedianScanner scanner(tally, node, space.data, limits, space.scratch);
+  return Search(node, space, scanner).run(tally.units().weight, split);
+}
+
+BAGWOOD_KERNEL_END

@@ -1,0 +1,135 @@
+// A node's rows, as the search for its split reads them.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "base/memory.hpp"
+#include "base/number.hpp"
+#include "base/random.hpp"
+#include "base/simd.hpp"
+
+BAGWOOD_KERNEL_BEGIN
+
+/// A run of the Workset's rows. A child's run lies within its parent's.
+struct Run {
+  int begin = 0;
+  int size = 0;
+  std::uint64_t key = 0;      ///< Seeds all that is random in the node.
+  double lower = -kInfinity;  ///< With `upper`, what monotonic constraints let it predict.
+  double upper = kInfinity;
+};
+
+/// The branches of a node's key: 0 and 1 are its children's, and the rest its random thresholds'.
+BAGWOOD_INLINE std::uint64_t child_key(const Run& run, int side) {
+  return Random::derive(run.key, side);
+}
+BAGWOOD_INLINE std::uint64_t threshold_key(const Run& run, std::uint32_t feature) {
+  return Random::derive(run.key, std::uint64_t{2} + feature);
+}
+
+/// Every array of a node is padded with copies of its last row that weigh nothing, so that no
+/// loop needs a tail.
+struct NodeRows {
+  Run run;
+  std::int32_t* rows = nullptr;
+  std::int32_t* tags = nullptr;
+
+  BAGWOOD_INLINE int size() const { return run.size; }
+};
+
+/// The least and the greatest of some codes.
+struct Range {
+  std::int32_t low;
+  std::int32_t high;
+};
+
+BAGWOOD_INLINE Range range_of(const std::int32_t* codes, int size) {
+  Ints low = load(codes);
+  Ints high = low;
+  for (int i = kLanes; i < size; i += kLanes) {
+    low = min(low, load(codes + i));
+    high = max(high, load(codes + i));
+  }
+  return {least(low), greatest(high)};
+}
+
+/// Copies padded codes, with one of them changed to another.
+BAGWOOD_INLINE void replace_code(const std::int32_t* codes, int end, std::int32_t old_code,
+                                 std::int32_t new_code, std::int32_t* to) {
+  for (int i = 0; i < end; i += kLanes) {
+    store(to + i, load(codes + i) == old_code ? splat(new_code) : load(codes + i));
+  }
+}
+
+/// Pads an array with its last element. It needs room for kPad elements past the end.
+BAGWOOD_INLINE void pad_with_last(std::int32_t* array, int size) {
+  const Ints last = splat(array[size - 1]);
+  for (int i = 0; i < kPad; i += kLanes) store(array + size + i, last);
+}
+
+/// One thread's memory for the node in hand.
+class Scratch {
+ public:
+  struct Mark {
+    Stack<std::int32_t>::Mark ints;
+    Stack<double>::Mark doubles;
+  };
+
+  template <class T>
+  BAGWOOD_INLINE T* take(std::size_t size) {
+    return of<T>(ints_, doubles_).take(size);
+  }
+
+  /// Room for records that need no destructor.
+  template <class Record>
+  BAGWOOD_INLINE void* take_record(std::size_t count = 1) {
+    return doubles_.take(divide_up(count * sizeof(Record), sizeof(double)));
+  }
+
+  /// All 0, and to be left so.
+  template <class T>
+  BAGWOOD_INLINE T* histogram(std::size_t size) {
+    std::vector<T>& cells = of<T>(int_cells_, double_cells_);
+    if (cells.size() < size + 16) cells.assign(size + size / 2 + 16, 0);
+    const auto misalignment = reinterpret_cast<std::uintptr_t>(cells.data()) % 64;
+    return cells.data() + (64 - misalignment) / sizeof(T);
+  }
+
+  /// Likewise.
+  std::uint64_t* bitmap(std::size_t words) {
+    if (bitmap_.size() < words) bitmap_.resize(words);
+    return bitmap_.data();
+  }
+
+  BAGWOOD_INLINE Mark mark() const { return {ints_.mark(), doubles_.mark()}; }
+
+  BAGWOOD_INLINE void rewind(const Mark& mark) {
+    ints_.rewind(mark.ints);
+    doubles_.rewind(mark.doubles);
+  }
+
+  BAGWOOD_INLINE void clear() {
+    ints_.clear();
+    doubles_.clear();
+  }
+
+ private:
+  template <class T, class ForInts, class ForDoubles>
+  BAGWOOD_INLINE static auto& of(ForInts& ints, ForDoubles& doubles) {
+    if constexpr (std::is_same_v<T, double>) {
+      return doubles;
+    } else {
+      return ints;
+    }
+  }
+
+  Stack<std::int32_t> ints_;
+  Stack<double> doubles_;
+  std::vector<std::int32_t> int_cells_;
+  std::vector<double> double_cells_;
+  std::vector<std::uint64_t> bitmap_;
+};
+
+BAGWOOD_KERNEL_END

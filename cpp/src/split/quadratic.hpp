@@ -1,0 +1,185 @@
+// Gini impurity and squared error, which are one criterion: Gini is the squared error of the
+// classes' indicators.
+//
+// A criterion is built on a tally, and has:
+//   score(left)   for each lane's left sums, a figure that rises with the cut's merit, or NaN if
+//                 the cut is not allowed. Swapping the two sides gives the same bits.
+//   gain(score)   the decrease in impurity times weight, in the tally's unit of weight
+//   has_bound()   and, if kMayBound, may_beat(): which bins could hide a better cut
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "base/simd.hpp"
+
+BAGWOOD_KERNEL_BEGIN
+
+/// The sums left of a vector of coarse bins: before each bin, and after it.
+template <class Sum>
+struct BinEdges {
+  const Sum* edges;  ///< Channel by channel.
+  std::ptrdiff_t stride;
+  const Sum* positive;  ///< The positive residuals within each bin.
+
+  BAGWOOD_INLINE Lanes<Sum> before(int channel) const { return load(edges + channel * stride); }
+  BAGWOOD_INLINE Lanes<Sum> after(int channel) const { return load(edges + channel * stride + 1); }
+};
+
+/// With weights wl and wr on the two sides, and sums l and r in a channel, the score is the sum
+/// over channels of (l * wr - r * wl)^2 / (wl * wr). That is the gain times the node's weight.
+template <class TallyType>
+class Quadratic {
+ public:
+  using Tally = TallyType;
+  using Sum = typename Tally::Sum;
+  static constexpr bool kMayBound = Tally::kOnePair || Tally::kHasClassChannels;
+
+  /// `repeats` is 2 where one channel stands for both of two classes.
+  BAGWOOD_INLINE Quadratic(const Tally& tally, int repeats)
+      : tally_(tally),
+        weight_(tally.totals()[0]),
+        first_total_(tally.totals()[1]),
+        repeats_(repeats) {
+    if constexpr (Tally::kHasClassChannels) {
+      for (int channel = 1; channel < tally.channels(); ++channel) {
+        const double class_weight = tally.totals()[channel];
+        total_squares_ += class_weight * class_weight;
+      }
+    }
+  }
+
+  BAGWOOD_INLINE Reals score(const typename Tally::Sums& left) const {
+    const Reals left_weight = to_reals(left[0]);
+    const Reals right_weight = weight_ - left_weight;
+    if constexpr (Tally::kHasClassChannels && std::is_same_v<Sum, std::int32_t>) {
+      if (weight_ * tally_.outputs() <= kMostForIntegers) {
+        return small_squares(left, left_weight) / (left_weight * right_weight);
+      }
+    }
+    const auto square = [&](Reals sum, double total) {
+      const Reals imbalance = sum * right_weight - (total - sum) * left_weight;
+      return imbalance * imbalance;
+    };
+    Reals squares = square(to_reals(left[1]), first_total_);
+    for (int channel = 2; channel < tally_.channels(); ++channel) {
+      squares += square(to_reals(left[channel]), tally_.totals()[channel]);
+    }
+    return squares / (left_weight * right_weight);
+  }
+
+  double gain(double score) const {
+    const double scale = tally_.units().scale;
+    return score / weight_ / scale / scale * repeats_ / tally_.outputs();
+  }
+
+  BAGWOOD_INLINE bool has_bound() const { return kMayBound && tally_.outputs() == 1; }
+
+  /// A bit for each bin in which some cut might score `best` or more. The edges have been scored,
+  /// but with `edges_count` they may have been refused, and so say nothing of the cuts near them.
+  BAGWOOD_INLINE unsigned may_beat(const BinEdges<Sum>& bins, double best, bool edges_count) const {
+    if constexpr (Tally::kOnePair) {
+      return corners_may_beat(bins, best, edges_count);
+    } else {
+      return classes_may_beat(bins, best);
+    }
+  }
+
+ private:
+  /// Up to this weight, each term in small_squares() is below 2^53 and so is exact.
+  static constexpr double kMostForIntegers = 8000;
+
+  /// The same sum of squares, expanded so that the loop over classes is in integers.
+  BAGWOOD_INLINE Reals small_squares(const Ints* left, Reals left_weight) const {
+    const std::int32_t* totals = tally_.totals();
+    Ints squares{};
+    Ints products{};
+    for (int channel = 1, end = tally_.channels(); channel < end; ++channel) {
+      squares += multiply_halves(left[channel], left[channel]);
+      products += multiply_halves(left[channel], splat(totals[channel]));
+    }
+    return weight_ * weight_ * to_reals(squares) +
+           left_weight * (left_weight * total_squares_ - 2 * weight_ * to_reals(products));
+  }
+
+  /// As a cut moves through a bin, the left sum gains at most the bin's positive residuals and
+  /// loses at most its negative ones, at a rate per weight that the node's extremes limit. That
+  /// confines (weight, sum) to a hexagon with the bin's edges as two of its corners. The score is
+  /// convex, so it is greatest at a corner.
+  BAGWOOD_INLINE unsigned corners_may_beat(const BinEdges<Sum>& bins, double best,
+                                           bool edges_count) const {
+    const auto [least, greatest] = tally_.extremes();
+    // No score passes (weight * spread)^2, and rounding errs by a few 2^-53 of that at the most.
+    const double ceiling = weight_ * (greatest - least);
+    const double bar = best * (1 - 0x1p-20) - ceiling * ceiling * 0x1p-48;
+    if (!(bar > 0)) return ~0U;
+    const auto passes = [&](Reals weight, Reals sum) {
+      const Reals imbalance = sum * weight_ - first_total_ * weight;
+      return imbalance * imbalance > bar * weight * (weight_ - weight);
+    };
+
+    const Reals start = to_reals(bins.before(0));
+    const Reals end = to_reals(bins.after(0));
+    const Reals start_sum = to_reals(bins.before(1));
+    const Reals end_sum = to_reals(bins.after(1));
+    const Reals positive = to_reals(load(bins.positive));
+    const Reals rise = positive * (1 / greatest);
+    const Reals highest = start_sum + positive;
+    const Reals lowest = end_sum - positive;
+    RealMask passed = passes(start + rise, highest) | passes(end - rise, lowest);
+    if (least < 0) {
+      const Reals fall = (end_sum - highest) * (1 / least);
+      passed = passed | passes(end - fall, highest) | passes(start + fall, lowest);
+    }
+    if (edges_count) passed = passed | passes(start, start_sum) | passes(end, end_sum);
+    return to_bits(passed);
+  }
+
+  /// Let A and B be the class weights before and after a bin, a and b their totals, and H the
+  /// bin's. A unit of class c that joins A raises its Gini impurity times weight by at least
+  /// (a + sum(A^2) / a - 2 A_c) / (a + H), and likewise for B. Sending each class of the bin to
+  /// its cheaper side therefore costs no more than any cut does.
+  BAGWOOD_INLINE unsigned classes_may_beat(const BinEdges<Sum>& bins, double best) const {
+    const Sum* totals = tally_.totals();
+    const int channels = tally_.channels();
+    const auto before = [&](int channel) { return to_floats(bins.before(channel)); };
+    const auto within = [&](int channel) {
+      return to_floats(bins.after(channel) - bins.before(channel));
+    };
+    const auto after = [&](int channel) {
+      return to_floats(totals[channel] - bins.after(channel));
+    };
+
+    Floats left_squares{};
+    Floats right_squares{};
+    for (int channel = 1; channel < channels; ++channel) {
+      left_squares += before(channel) * before(channel);
+      right_squares += after(channel) * after(channel);
+    }
+    const Floats one = splat(1.0F);
+    const Floats left_purity = left_squares / max(before(0), one);
+    const Floats right_purity = right_squares / max(after(0), one);
+    const Floats per_left = one / max(before(0) + within(0), one);
+    const Floats per_right = one / max(after(0) + within(0), one);
+    const Floats left_cost = (before(0) + left_purity) * per_left;
+    const Floats right_cost = (after(0) + right_purity) * per_right;
+    Floats cost{};
+    for (int channel = 1; channel < channels; ++channel) {
+      cost += within(channel) * min(left_cost - before(channel) * (2 * per_left),
+                                    right_cost - after(channel) * (2 * per_right));
+    }
+    // The terms add up to at most 3 * weight, and each passes through at most channels + 10
+    // roundings of 2^-24.
+    const double margin = 3 * weight_ * (channels + 10) * 0x1p-24;
+    const auto bar = static_cast<float>((best + total_squares_) / weight_ - margin);
+    return to_bits(within(0) + left_purity + right_purity - cost >= bar);
+  }
+
+  const Tally& tally_;
+  double weight_;
+  double first_total_;
+  double total_squares_ = 0;
+  int repeats_;
+};
+
+BAGWOOD_KERNEL_END

@@ -1,0 +1,90 @@
+// What the tallies have in common.
+//
+// A tally holds a node's rows in the form that its criterion adds up, and does the adding. The
+// sums come in channels: channel 0 is the weight, and the others are classes or outputs. A Sum is
+// an int32, or a double that holds a whole number below 2^53. Every sum is therefore exact, and is
+// the same in any order, at any vector width and by any strategy.
+//
+// A tally has:
+//   channels(), totals(), units(), rows()       the whole node
+//   Sums, make_sums()                           a vector for each channel
+//   select(rows, places, size)                  some of the rows
+//   sum_left(rows, codes, cut, sums)            adds the rows that one cut sends left
+//   sum_pairs(rows, codes, cuts, left)          the rows that each lane's cut sends left
+//   fill(rows, bins, extra), drain(...)         a histogram, and reading it back out
+#pragma once
+
+#include <cstdint>
+
+#include "split/node.hpp"
+#include "split/workset.hpp"
+
+BAGWOOD_KERNEL_BEGIN
+
+/// How a tally's whole numbers relate to the data.
+struct Units {
+  double weight = 1;  ///< What 1 in channel 0 weighs.
+  double scale = 1;   ///< A row adds weight * (y - centre) * scale to its output's channel.
+  const double* centres = nullptr;
+};
+
+/// A sum of inexact terms, term(first row of a vector), in an order that no vector width changes.
+template <class Term>
+BAGWOOD_INLINE double ordered_sum(int size, const Term& term) {
+  double sums[kPad]{};
+  for (int first = 0; first < size; first += kPad) {
+    for (int i = 0; i < kPad; i += kLanes) store(sums + i, load(sums + i) + term(first + i));
+  }
+  return ((sums[0] + sums[1]) + (sums[2] + sums[3])) + ((sums[4] + sums[5]) + (sums[6] + sums[7]));
+}
+
+BAGWOOD_INLINE Reals gather_reals(const double* values, const std::int32_t* rows) {
+  return make_lanes([&](int lane) { return values[static_cast<std::uint32_t>(rows[lane])]; });
+}
+
+/// A node's weights as whole numbers. Real weights are scaled to a total near 2^50 and rounded,
+/// though never to 0.
+template <class Sum>
+class Weights {
+ public:
+  BAGWOOD_INLINE Weights(const NodeRows& node, const Workset& data, Scratch& scratch)
+      : tags_(node.tags), count_mask_(data.count_mask()) {
+    if constexpr (std::is_same_v<Sum, double>) {
+      if (data.real_weights() != nullptr) scale_reals(node, data.real_weights(), scratch);
+    }
+  }
+
+  double unit() const { return unit_; }
+
+  BAGWOOD_INLINE Lanes<Sum> of_rows(int first) const {
+    if constexpr (std::is_same_v<Sum, double>) {
+      if (scaled_ != nullptr) return load(scaled_ + first);
+    }
+    return to_lanes<Sum>(counts(first));
+  }
+
+ private:
+  BAGWOOD_INLINE Ints counts(int first) const { return load(tags_ + first) & count_mask_; }
+
+  void scale_reals(const NodeRows& node, const double* weights, Scratch& scratch) {
+    auto* scaled = scratch.take<double>(node.size());
+    const double total = ordered_sum(node.size(), [&](int first) {
+      const Reals weight = gather_reals(weights, node.rows + first) * to_reals(counts(first));
+      store(scaled + first, weight);
+      return weight;
+    });
+    const double scale = scale_to_bits(total, 50);
+    for (int i = 0; i < padded(node.size()); i += kLanes) {
+      store(scaled + i, max(round(load(scaled + i) * scale), to_reals(counts(i))));
+    }
+    scaled_ = scaled;
+    unit_ = 1 / scale;
+  }
+
+  const std::int32_t* tags_;
+  std::int32_t count_mask_;
+  const double* scaled_ = nullptr;
+  double unit_ = 1;
+};
+
+BAGWOOD_KERNEL_END

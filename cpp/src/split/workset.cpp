@@ -1,0 +1,179 @@
+#include "split/workset.hpp"
+
+#include <algorithm>
+#include <array>
+#include <numeric>
+
+namespace bagwood {
+namespace {
+
+/// Sums of counts must fit 32 bits.
+constexpr double kMostCounted = 0x1p30;
+
+template <class T>
+const T* copy_rows(const T* source, std::size_t stride, std::size_t outputs,
+                   const std::vector<std::int32_t>& rows, Stack<T>& memory) {
+  if (source == nullptr) return nullptr;
+  T* const copy = memory.take(outputs * rows.size());
+  T* next = copy;
+  for (std::size_t output = 0; output < outputs; ++output) {
+    for (const std::int32_t row : rows) *next++ = source[output * stride + row];
+  }
+  return copy;
+}
+
+}  // namespace
+
+Workset::Workset(const TrainingSet& set)
+    : set_(set),
+      label_shift_(31 - (set.shape.is_classifier() ? bit_width(set.shape.classes[0] - 1) : 0)),
+      count_mask_(static_cast<std::int32_t>((1U << label_shift_) - 1)),
+      rows_(set.rows() + 16),
+      tags_(set.rows() + 16) {
+  std::fill_n(rows_.data(), rows_.size(), 0);
+  std::fill_n(tags_.data(), tags_.size(), 0);
+}
+
+void Workset::load(const TreeSample& sample) {
+  const bool classifies = shape().is_classifier();
+  view_ = {classifies ? set_.labels.data() : nullptr, classifies ? nullptr : set_.values.data(),
+           nullptr, set_.rows()};
+  focused_ = false;
+  const bool weighted = sample.weights != nullptr || sample.balance_classes;
+  if (weighted || sample.counts == nullptr || !load_counts(sample.counts)) load_weights(sample);
+}
+
+std::int32_t Workset::tag(std::size_t row, std::uint32_t count) const {
+  const std::uint32_t label = view_.labels != nullptr ? view_.labels[row] : 0;
+  return static_cast<std::int32_t>(label << label_shift_ | count);
+}
+
+/// False if the counts do not fit the tags.
+bool Workset::load_counts(const std::uint32_t* counts) {
+  const std::uint32_t* sources = set_.source_rows.data();
+  std::int32_t* __restrict rows = rows_.data();
+  std::int32_t* __restrict tags = tags_.data();
+  std::size_t size = 0;
+  std::uint64_t total = 0;
+  std::uint32_t bound = 0;
+  for (std::size_t first = 0; first < set_.rows(); first += kBatch) {
+    const std::size_t count = std::min<std::size_t>(kBatch, set_.rows() - first);
+    std::array<std::uint32_t, kBatch> drawn;
+    std::array<std::int32_t, kBatch> tagged;
+#pragma GCC unroll 8
+    for (std::size_t i = 0; i < count; ++i) drawn[i] = in_register(counts[sources[first + i]]);
+    for (std::size_t i = 0; i < count; ++i) {
+      tagged[i] = tag(first + i, drawn[i]);
+      total += drawn[i];
+      bound |= drawn[i];
+    }
+#pragma GCC unroll 8
+    for (std::size_t i = 0; i < count; ++i) {
+      rows[size] = static_cast<std::int32_t>(first + i);
+      tags[size] = tagged[i];
+      size += static_cast<std::size_t>(drawn[i] != 0);
+    }
+  }
+  size_ = static_cast<int>(size);
+  count_bound_ = static_cast<std::int32_t>(bound);
+  total_weight_ = static_cast<double>(total);
+  return count_bound_ <= count_mask_ && total_weight_ <= kMostCounted;
+}
+
+void Workset::load_weights(const TreeSample& sample) {
+  double* weights = weights_.reserve(set_.rows());
+  size_ = 0;
+  for (std::size_t row = 0; row < set_.rows(); ++row) {
+    const std::uint32_t source = set_.source_rows[row];
+    weights[row] = (sample.counts != nullptr ? sample.counts[source] : 1) *
+                   (sample.weights != nullptr ? sample.weights[source] : 1);
+    rows_[size_] = static_cast<std::int32_t>(row);
+    size_ += static_cast<int>(weights[row] > 0);
+  }
+  if (sample.balance_classes) balance_classes();
+
+  double greatest = 0;
+  bool whole = true;
+  total_weight_ = 0;
+  for (int i = 0; i < size_; ++i) {
+    const double weight = weights[rows_[i]];
+    total_weight_ += weight;
+    greatest = std::max(greatest, weight);
+    whole = whole && weight <= count_mask_ && static_cast<std::int32_t>(weight) == weight;
+  }
+  whole = whole && total_weight_ <= kMostCounted;
+  for (int i = 0; i < size_; ++i) {
+    tags_[i] = tag(rows_[i], whole ? static_cast<std::uint32_t>(weights[rows_[i]]) : 1);
+  }
+  count_bound_ = whole ? static_cast<std::int32_t>(greatest) : 1;
+  view_.weights = whole ? nullptr : weights;
+}
+
+/// With several outputs, a row's factors for each are multiplied.
+void Workset::balance_classes() {
+  std::vector<double> factors(shape().width());
+  for (std::size_t output = 0; output < shape().outputs; ++output) {
+    for (int i = 0; i < size_; ++i) factors[labels(output)[rows_[i]]] += weights_[rows_[i]];
+  }
+  auto first = factors.begin();
+  for (const std::uint32_t classes : shape().classes) {
+    const auto last = first + classes;
+    const auto present = std::count_if(first, last, [](double weight) { return weight > 0; });
+    const double fair_share = std::accumulate(first, last, 0.0) / static_cast<double>(present);
+    for (; first != last; ++first) *first = *first > 0 ? fair_share / *first : 0;
+  }
+  for (std::size_t output = 0; output < shape().outputs; ++output) {
+    for (int i = 0; i < size_; ++i) weights_[rows_[i]] *= factors[labels(output)[rows_[i]]];
+  }
+}
+
+bool Workset::gains_from_focus(int max_features) const {
+  // A subtree reads each of its rows about ten levels deep, so a copy of a column is used
+  // 10 * max_features / columns times.
+  const std::vector<EncodedColumn>& columns = set_.features.columns;
+  constexpr std::size_t kFitsCache = std::size_t{2} << 20;
+  std::size_t bytes = set_.values.size() * sizeof(double);
+  for (const EncodedColumn& column : columns) {
+    if (column.codes.bytes == nullptr) return false;
+    bytes += column.codes.bytes_for(set_.rows());
+  }
+  return bytes > kFitsCache && set_.rows() > std::size_t{4} * kFocusRows &&
+         columns.size() <= std::size_t{12} * max_features && columns.size() <= 512;
+}
+
+void Workset::focus(std::int32_t* rows, int size) {
+  focus_rows_.assign(rows, rows + size);
+  std::iota(rows, rows + size, 0);
+  copies_.resize(shape().features);
+  copied_codes_.clear();
+  copied_labels_.clear();
+  copied_reals_.clear();
+  ++focus_number_;
+  focused_ = true;
+
+  full_view_ = view_;
+  const std::size_t outputs = shape().outputs;
+  // With one output, the tags have the labels.
+  view_ = {outputs == 1
+               ? nullptr
+               : copy_rows(view_.labels, view_.stride, outputs, focus_rows_, copied_labels_),
+           copy_rows(view_.values, view_.stride, outputs, focus_rows_, copied_reals_),
+           copy_rows(view_.weights, 0, 1, focus_rows_, copied_reals_), focus_rows_.size()};
+}
+
+void Workset::unfocus() {
+  view_ = full_view_;
+  focused_ = false;
+}
+
+void Workset::copy_column(std::uint32_t feature) {
+  const Codes source = column(feature).codes;
+  Copy& copy = copies_[feature];
+  copy = {source, focus_number_};
+  const std::size_t size = focus_rows_.size();
+  copy.codes.fill(
+      copied_codes_.take(source.bytes_for(size)), size,
+      [source, rows = focus_rows_.data()](std::size_t i) { return source.word(rows[i]); });
+}
+
+}  // namespace bagwood

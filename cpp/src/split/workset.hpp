@@ -1,0 +1,117 @@
+// The training set as one tree sees it: its sample's rows, with their weights.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "base/memory.hpp"
+#include "data/training_set.hpp"
+
+namespace bagwood {
+
+/// What makes one tree of an ensemble differ from the next. Arrays are in the caller's row order.
+struct TreeSample {
+  const std::uint32_t* counts = nullptr;  ///< How often each row was drawn; null for once each.
+  const double* weights = nullptr;        ///< A factor for each row; may be null.
+  bool balance_classes = false;
+  std::vector<std::uint32_t> features;
+  std::uint64_t key = 0;
+};
+
+/// Each row in the sample has a number and a tag. A tag is the row's first label, shifted up, and
+/// its weight in the bits below. If the weights are not all whole numbers that fit there, the tags
+/// hold 1 and real_weights() has them.
+class Workset {
+ public:
+  /// The most rows that focus() takes.
+  static constexpr int kFocusRows = 8192;
+
+  explicit Workset(const TrainingSet& set);
+
+  void load(const TreeSample& sample);
+
+  const Shape& shape() const { return set_.shape; }
+  std::size_t all_rows() const { return set_.rows(); }
+
+  /// The sample, in the order of the rows. Growing partitions both arrays in place, and may touch
+  /// 8 elements past the end.
+  int size() const { return size_; }
+  std::int32_t* rows() const { return rows_.data(); }
+  std::int32_t* tags() const { return tags_.data(); }
+
+  int label_shift() const { return label_shift_; }
+  std::int32_t count_mask() const { return count_mask_; }
+  std::int32_t count_bound() const { return count_bound_; }  ///< No count is greater.
+  double total_weight() const { return total_weight_; }
+  const double* real_weights() const { return view_.weights; }
+
+  double weight(std::int32_t row, std::int32_t tag) const {
+    return view_.weights != nullptr ? view_.weights[row] : tag & count_mask_;
+  }
+
+  const std::int32_t* labels(std::size_t output) const {
+    return view_.labels + output * view_.stride;
+  }
+  const double* values(std::size_t output) const { return view_.values + output * view_.stride; }
+  const EncodedColumn& column(std::uint32_t feature) const {
+    return set_.features.columns[feature];
+  }
+
+  BAGWOOD_INLINE const Codes& codes(std::uint32_t feature) {
+    if (!focused_) return column(feature).codes;
+    if (copies_[feature].focus != focus_number_) copy_column(feature);
+    return copies_[feature].codes;
+  }
+
+  /// Whether compact copies would repay their making, if each split reads `max_features` columns.
+  bool gains_from_focus(int max_features) const;
+
+  /// Renumbers these rows from 0 and serves compact copies of their data, which stay in the cache
+  /// while their subtree grows. Other rows cannot be read until unfocus().
+  void focus(std::int32_t* rows, int size);
+  void unfocus();
+  bool is_focused() const { return focused_; }
+
+ private:
+  struct View {
+    const std::int32_t* labels = nullptr;
+    const double* values = nullptr;
+    const double* weights = nullptr;
+    std::size_t stride = 0;
+  };
+
+  struct Copy {
+    Codes codes;
+    std::uint64_t focus = 0;
+  };
+
+  std::int32_t tag(std::size_t row, std::uint32_t count) const;
+  bool load_counts(const std::uint32_t* counts);
+  void load_weights(const TreeSample& sample);
+  void balance_classes();
+  void copy_column(std::uint32_t feature);
+
+  const TrainingSet& set_;
+  int label_shift_;
+  std::int32_t count_mask_;
+
+  Buffer<std::int32_t> rows_;
+  Buffer<std::int32_t> tags_;
+  Buffer<double> weights_;
+  int size_ = 0;
+  std::int32_t count_bound_ = 0;
+  double total_weight_ = 0;
+  View view_;
+
+  bool focused_ = false;
+  std::uint64_t focus_number_ = 0;
+  View full_view_;
+  std::vector<std::int32_t> focus_rows_;
+  std::vector<Copy> copies_;
+  Stack<std::uint8_t> copied_codes_;
+  Stack<std::int32_t> copied_labels_;
+  Stack<double> copied_reals_;
+};
+
+}  // namespace bagwood

@@ -1,0 +1,108 @@
+#include "train/options.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "bagwood/error.hpp"
+#include "base/check.hpp"
+
+namespace bagwood {
+namespace {
+
+template <class Value>
+void check(bool holds, const char* name, const char* expected, Value value) {
+  require<InvalidOption>(holds, "The '", name, "' parameter must be ", expected, ", got ", value);
+}
+
+/// No tree has more rows or levels than this, so a greater limit means the same.
+int capped(double amount) { return static_cast<int>(std::min(amount, double{kMaxRows} + 1)); }
+
+/// A fraction of the rows rounds up.
+int least_rows(Amount amount, std::size_t rows) {
+  const bool is_count = amount.rule == Amount::Rule::count;
+  return capped(is_count ? amount.value : std::ceil(amount.value * static_cast<double>(rows)));
+}
+
+Criterion resolve_criterion(const TreeOptions& options, const Shape& shape) {
+  const Criterion criterion = options.criterion.value_or(
+      shape.is_classifier() ? Criterion::gini : Criterion::squared_error);
+  const bool is_for_classes = criterion == Criterion::gini || criterion == Criterion::entropy;
+  require<InvalidOption>(is_for_classes == shape.is_classifier(),
+                         "The 'criterion' parameter does not suit ",
+                         shape.is_classifier() ? "classification" : "regression");
+  return criterion;
+}
+
+std::vector<int> resolve_monotonic(const std::vector<int>& constraints, const Shape& shape) {
+  if (constraints.empty()) return {};
+  require<InvalidOption>(shape.outputs == 1, "monotonic_cst: Monotonicity constraints are not ",
+                         "supported with multiple outputs");
+  require<InvalidOption>(constraints.size() == shape.features, "monotonic_cst has shape ",
+                         constraints.size(), " but the input data X has ", shape.features,
+                         " features.");
+  for (const int constraint : constraints) {
+    require<InvalidOption>(constraint >= -1 && constraint <= 1,
+                           "monotonic_cst must be None or an array-like of -1, 0 or 1, but got ",
+                           constraint);
+  }
+  require<InvalidOption>(shape.width() <= 2, "monotonic_cst: Monotonicity constraints are not ",
+                         "supported with multiclass classification");
+  const bool any =
+      std::any_of(constraints.begin(), constraints.end(), [](int c) { return c != 0; });
+  return any ? constraints : std::vector<int>();
+}
+
+void check_ranges(const TreeOptions& options) {
+  using Rule = Amount::Rule;
+  const Amount split = options.min_samples_split;
+  const Amount leaf = options.min_samples_leaf;
+  const Amount features = options.max_features.value_or(Amount::all());
+  check(split.rule == Rule::count
+            ? split.value >= 2
+            : split.rule == Rule::fraction && split.value > 0 && split.value <= 1,
+        "min_samples_split", "an int in the range [2, inf) or a float in the range (0.0, 1.0]",
+        split.value);
+  check(leaf.rule == Rule::count ? leaf.value >= 1
+                                 : leaf.rule == Rule::fraction && leaf.value > 0 && leaf.value < 1,
+        "min_samples_leaf", "an int in the range [1, inf) or a float in the range (0.0, 1.0)",
+        leaf.value);
+  check(features.rule != Rule::fraction || features.value <= 1, "max_features",
+        "an int in the range [1, inf) or a float in the range (0.0, 1.0]", features.value);
+  check(options.max_depth.value_or(1) >= 1, "max_depth", "at least 1",
+        options.max_depth.value_or(1));
+  check(options.max_leaf_nodes.value_or(2) >= 2, "max_leaf_nodes", "at least 2",
+        options.max_leaf_nodes.value_or(2));
+  check(options.min_weight_fraction_leaf >= 0 && options.min_weight_fraction_leaf <= 0.5,
+        "min_weight_fraction_leaf", "from 0 to 0.5", options.min_weight_fraction_leaf);
+  check(options.min_impurity_decrease >= 0 && std::isfinite(options.min_impurity_decrease),
+        "min_impurity_decrease", "at least 0 and finite", options.min_impurity_decrease);
+  check(options.ccp_alpha >= 0 && std::isfinite(options.ccp_alpha), "ccp_alpha",
+        "at least 0 and finite", options.ccp_alpha);
+}
+
+}  // namespace
+
+GrowthRules resolve(const TreeOptions& options, const Shape& shape, std::size_t rows,
+                    std::size_t features) {
+  check_ranges(options);
+  const Amount max_features =
+      options.max_features.value_or(shape.is_classifier() ? Amount::sqrt() : Amount::all());
+  GrowthRules rules;
+  rules.split.criterion = resolve_criterion(options, shape);
+  rules.split.splitter = options.splitter;
+  rules.split.max_features =
+      static_cast<int>(std::min(max_features.of(features, "max_features"), features));
+  rules.split.min_leaf_rows = least_rows(options.min_samples_leaf, rows);
+  rules.split.min_leaf_weight_fraction = options.min_weight_fraction_leaf;
+  rules.split.monotonic = resolve_monotonic(options.monotonic_cst, shape);
+  rules.max_depth = capped(static_cast<double>(options.max_depth.value_or(kMaxRows)));
+  rules.min_split_rows = std::max(least_rows(options.min_samples_split, rows),
+                                  capped(2.0 * rules.split.min_leaf_rows));
+  rules.max_leaves = options.max_leaf_nodes.value_or(0);
+  rules.min_gain = options.min_impurity_decrease;
+  rules.ccp_alpha = options.ccp_alpha;
+  return rules;
+}
+
+}  // namespace bagwood
