@@ -1,0 +1,22 @@
+find_package(GTest REQUIRED)
+
+add_executable(bagwood_tests
+  base_test.cpp
+  data_test.cpp
+  format_test.cpp
+  sampler_test.cpp
+  score_test.cpp
+  split_test.cpp
+  train_test.cpp
+)
+target_include_directories(bagwood_tests PRIVATE ${PROJECT_SOURCE_DIR}/cpp/src)
+target_compile_options(bagwood_tests PRIVATE -ffp-contract=off ${BAGWOOD_WARNINGS})
+target_link_libraries(bagwood_tests PRIVATE bagwood::bagwood GTest::gtest_main)
+
+include(GoogleTest)
+gtest_discover_tests(bagwood_tests DISCOVERY_MODE PRE_TEST)
+
+add_executable(bagwood_example ${PROJECT_SOURCE_DIR}/docs/examples/train.cpp)
+target_compile_options(bagwood_example PRIVATE ${BAGWOOD_WARNINGS})
+target_link_libraries(bagwood_example PRIVATE bagwood::bagwood)
+add_test(NAME example COMMAND bagwood_example)

@@ -1,0 +1,109 @@
+#include <gtest/gtest.h>
+
+#include <string>
+
+#include "brute_force.hpp"
+#include "train/options.hpp"
+
+namespace bagwood::test {
+namespace {
+
+constexpr Strategy kStrategies[] = {Strategy::automatic, Strategy::pairs,  Strategy::direct,
+                                    Strategy::counted,   Strategy::marked, Strategy::coarse};
+
+/// BAGWOOD_TEST_EFFORT=50 tries fifty times as many cases.
+std::uint64_t cases(std::uint64_t usual) {
+  const char* effort = std::getenv("BAGWOOD_TEST_EFFORT");
+  return effort != nullptr ? usual * std::stoul(effort) : usual;
+}
+
+/// The tree's bytes, which every strategy must give with every instruction set.
+std::string agreed_bytes(const Case& made, Span<Strategy> strategies = {kStrategies, 6}) {
+  std::string agreed;
+  for (const char* isa : {"baseline", "avx2"}) {
+    const ForcedIsa forced(isa);
+    for (const Strategy strategy : strategies) {
+      const std::string bytes =
+          train_with(strategy, made.table(), made.targets(), made.all_options(), {1, {}})
+              .to_bytes();
+      if (agreed.empty()) agreed = bytes;
+      EXPECT_TRUE(bytes == agreed) << isa << ", strategy " << static_cast<int>(strategy);
+    }
+  }
+  return agreed;
+}
+
+class EachCriterion : public testing::TestWithParam<Criterion> {};
+
+TEST_P(EachCriterion, EverySplitIsTheBestByEveryStrategy) {
+  for (std::uint64_t seed = 0; seed < cases(40) && !HasFailure(); ++seed) {
+    SCOPED_TRACE(seed);
+    const Case made = random_case(seed, GetParam(), 130);
+    BruteForce(made).check(Forest::from_bytes(agreed_bytes(made)));
+  }
+}
+
+// Brute force is too slow here. The direct strategy, which it has checked, skips no cut.
+TEST_P(EachCriterion, ShortcutsChangeNothingInLargeNodes) {
+  constexpr Strategy kLarge[] = {Strategy::direct, Strategy::automatic, Strategy::coarse};
+  for (std::uint64_t seed = 1000; seed < 1000 + cases(12) && !HasFailure(); ++seed) {
+    SCOPED_TRACE(seed);
+    Case made = random_case(seed, GetParam(), 3000);
+    made.options.tree.max_depth = 9;
+    agreed_bytes(made, {kLarge, 3});
+  }
+}
+
+TEST_P(EachCriterion, OtherOptionsDoNotDependOnTheStrategy) {
+  for (std::uint64_t seed = 2000; seed < 2000 + cases(30) && !HasFailure(); ++seed) {
+    SCOPED_TRACE(seed);
+    Case made = random_case(seed, GetParam(), 300);
+    TreeOptions& tree = made.options.tree;
+    if (seed % 2 == 0) tree.splitter = Splitter::random;
+    if (seed % 3 == 0) tree.max_leaf_nodes = 12;
+    if (seed % 5 == 0) tree.ccp_alpha = 0.005;
+    if (made.outputs == 1 && (made.classes.empty() || made.classes[0] == 2)) {
+      for (std::size_t i = 0; i < made.columns; ++i)
+        tree.monotonic_cst.push_back(static_cast<int>((seed + i) % 3) - 1);
+    }
+    agreed_bytes(made);
+  }
+}
+
+TEST_P(EachCriterion, SparseInputGivesTheSameTree) {
+  for (std::uint64_t seed = 3000; seed < 3000 + cases(30); ++seed) {
+    Case made = random_case(seed, GetParam(), 500);
+    if (seed % 3 == 0) made.options.tree.splitter = Splitter::random;
+    const SparseCopy sparse(made, false);
+    const Table table = Table::sparse_columns(sparse.matrix(), made.rows, made.columns);
+    EXPECT_TRUE(train(table, made.targets(), made.all_options()).to_bytes() ==
+                made.train().to_bytes())
+        << seed;
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Split, EachCriterion, testing::ValuesIn(kCriteria));
+
+TEST(Split, ALargeTreeOnCompactCopiesSendsEachRowToItsOwnLeaf) {
+  Random random(5);
+  Case made;
+  made.rows = 70'000;  // Past 16-bit codes, and enough for Workset::focus().
+  made.columns = 8;
+  for (std::size_t cell = 0; cell < made.rows * made.columns; ++cell)
+    made.cells.push_back(bell(random));
+  for (std::size_t row = 0; row < made.rows; ++row)
+    made.values.push_back(made.at(row, 0) + bell(random));
+  made.options.n_estimators = 1;
+  made.options.sample.reset();
+  made.options.tree.max_features = Amount::count(2);
+  const Forest forest = made.train();
+  std::vector<double> predictions(made.rows);
+  predict(forest, made.table(), predictions.data());
+  EXPECT_TRUE(predictions == made.values);
+
+  made.options.tree.max_leaf_nodes = made.rows;  // Best first makes no copies, and screens nothing.
+  EXPECT_TRUE(made.train().to_bytes() == forest.to_bytes());
+}
+
+}  // namespace
+}  // namespace bagwood::test
