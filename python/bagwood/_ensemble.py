@@ -1,0 +1,275 @@
+"""What forests and bags share: their members, warm starts, out-of-bag results and merging."""
+
+import warnings
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from copy import deepcopy
+from numbers import Integral
+from typing import Any, ClassVar, TypeVar
+
+import numpy as np
+from sklearn.base import MetaEstimatorMixin, clone
+from tqdm.auto import tqdm
+
+from bagwood import _core, _out_of_bag, _parameters
+from bagwood._features import Features
+from bagwood._foreign import Panel
+from bagwood._members import Members, Origin, Recipe
+from bagwood._model import Model
+from bagwood._targets import Targets
+from bagwood._tree import Tree
+from bagwood._tree_arrays import padded
+from bagwood._types import Array, Data, Floats
+
+_OUT_OF_BAG = ("oob_score_", "oob_prediction_", "oob_decision_function_")
+
+
+class Ensemble(MetaEstimatorMixin, Model):
+    # Groups meant for a cross-validator reach `fit` only on request.
+    __metadata_request__fit: ClassVar = {"groups": False}
+
+    _takes_any_member = False
+    _members: Members | None = None
+
+    @property
+    def estimators_(self) -> list[Any]:
+        """The fitted members. Editing or replacing the list changes the ensemble."""
+        self._check_fitted()
+        assert self._members is not None
+        return self._members.as_list(self)
+
+    @estimators_.setter
+    def estimators_(self, members: Iterable[Any]) -> None:
+        members = members if isinstance(members, list) else list(members)
+        with self._all_or_nothing():
+            if not self.__sklearn_is_fitted__():
+                if not (members and isinstance(members[0], Tree)):
+                    self._check_fitted()
+                self._copy_schema(members[0])
+            self._members = Members.of_list(members, self)
+
+    @property
+    def estimators_samples_(self) -> list[Array]:
+        """The rows that each member drew, with repeats. They are drawn again on each access."""
+        return self._current().samples()
+
+    def predict_members(self, X: Data) -> Any:
+        """Every member's own prediction.
+
+        Returns
+        -------
+        For a regressor, an array of shape (n_rows, n_members) or (n_rows, n_members, n_outputs).
+        For a classifier, probabilities of shape (n_rows, n_members, n_classes), or a list of them
+        with several outputs.
+        """
+        features = self._match(X)
+        if (forest := self._current().forest) is None:
+            return self._by_output(np.stack(list(self._panel(features, {}).each()), axis=1))
+        with features.table() as table:
+            return self._by_output(forest.predict_members(table, _parameters.threads(self.n_jobs)))
+
+    def __len__(self) -> int:
+        return len(self._current())
+
+    def __bool__(self) -> bool:
+        return True
+
+    def __getitem__(self, index: int | slice) -> Any:
+        return self.estimators_[index]
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self.estimators_)
+
+    def _current(self) -> Members:
+        self._check_fitted()
+        assert self._members is not None
+        self._members.refresh(self)
+        return self._members
+
+    def _is_hard(self) -> bool:
+        return self._classifies and _parameters.choice(
+            "voting", self.voting, {"soft": False, "hard": True}
+        )
+
+    def _routed(self, method: str, params: dict[str, Any]) -> dict[str, dict[str, Any]]:
+        """For each of the members' methods, what a call's metadata gives it."""
+        return {}
+
+    def _panel(self, features: Features, params: dict[str, dict[str, Any]]) -> Panel:
+        classes = self.classes_ if self._classifies else None
+        width = self.n_classes_ if self._classifies else self.n_outputs_
+        return Panel(self.estimators_, features, classes, width, params, self.n_jobs, self.verbose)
+
+    def _average(self, X: Data, method: str, params: dict[str, Any]) -> Floats:
+        features = self._match(X)
+        routed = self._routed(method, params)
+        if (forest := self._current().forest) is None:
+            return self._panel(features, routed).average(self._is_hard())
+        with features.table() as table:
+            return forest.predict(table, self._is_hard(), _parameters.threads(self.n_jobs))
+
+    def _check_parameters(self) -> None:
+        if not 1 <= _parameters.integer("n_estimators", self.n_estimators) <= _core.MAX_TREES:
+            _parameters.refuse("n_estimators", f"from 1 to {_core.MAX_TREES}", self.n_estimators)
+        if _parameters.integer("verbose", self.verbose) < 0:
+            _parameters.refuse("verbose", "at least 0", self.verbose)
+        _parameters.threads(self.n_jobs)
+        _parameters.flag("warm_start", self.warm_start)
+        self._is_hard()
+        wants_score = callable(self.oob_score) or _parameters.flag("oob_score", self.oob_score)
+        if not _parameters.flag("bootstrap", self.bootstrap) and wants_score:
+            raise ValueError("Out of bag estimation only available if bootstrap=True.")
+
+    def _start_fit(self, X: Data, y: Data) -> tuple[Features, Targets]:
+        """Reads the data. Members are kept only for a warm start."""
+        features, targets = self._read_training_data(X, y, warn_of_column=True)
+        if self.oob_score and targets.outputs > 1 and max(targets.sizes, default=0) > 2:
+            raise ValueError(
+                "The type of target cannot be used to compute OOB estimates: accuracy is not "
+                "defined for several outputs with more than two classes."
+            )
+        for name in _OUT_OF_BAG:
+            self.__dict__.pop(name, None)
+        if not (self.warm_start and self.__sklearn_is_fitted__()):
+            self._members = None
+            self._learn_schema(features, targets)
+            return features, targets
+        if features.columns != self.n_features_in_:
+            raise ValueError(
+                f"X has {features.columns} features, but {type(self).__name__} is expecting "
+                f"{self.n_features_in_} features as input for a warm start."
+            )
+        self._check_same_outputs(targets.classes, targets.outputs, "the y of this warm start")
+        return self._match(features.data), targets
+
+    def _seed(self) -> int:
+        """A warm start goes on with the same seed, unless an int names another."""
+        if self._members is not None and not isinstance(self.random_state, Integral):
+            for origin in reversed(self._current().origins):
+                if origin is not None:
+                    return origin.recipe.seed
+        return _parameters.seed(self.random_state)
+
+    def _numbers_to_add(self) -> range:
+        origins = self._current().origins if self._members is not None else []
+        if self.n_estimators < len(origins):
+            raise ValueError(
+                f"n_estimators={self.n_estimators} must be larger or equal to "
+                f"len(estimators_)={len(origins)} when warm_start==True"
+            )
+        if self.n_estimators == len(origins):
+            message = "Warm-start fitting without increasing n_estimators does not fit new trees."
+            warnings.warn(message, UserWarning, stacklevel=4)
+        first = max([len(origins), *(origin.number + 1 for origin in origins if origin)])
+        return range(first, first + self.n_estimators - len(origins))
+
+    def _grow_trees(
+        self,
+        recipe: Recipe,
+        features: Features,
+        targets: Targets,
+        weights: Floats | None,
+        balance_classes: bool = False,
+    ) -> None:
+        options = _core.ForestOptions()
+        options.tree = _parameters.tree_options(recipe.template)
+        numbers = self._numbers_to_add()
+        if not numbers:
+            return
+        options.seed = recipe.seed
+        options.first_member, options.n_estimators = numbers.start, len(numbers)
+        options.balance_classes = balance_classes
+        options.features_per_tree = _parameters.feature_amount(recipe.max_features)
+        options.replace_features = recipe.replace_features
+        sampling = recipe.sampling.for_core() if recipe.sampling else None
+        threads = _parameters.threads(self.n_jobs)
+
+        with ExitStack() as stack:
+            table = stack.enter_context(features.table(for_training=True))
+            bar = (
+                stack.enter_context(tqdm(total=len(numbers), unit="tree")) if self.verbose else None
+            )
+            progress = None if bar is None else lambda grown: bar.update(grown - bar.n)
+            forest = _core.train(
+                table, targets.encoded, targets.sizes, options, sampling, weights, threads, progress
+            )
+            if progress is not None:
+                progress(len(numbers))
+        grown = Members(forest, [Origin(recipe, number) for number in numbers])
+        self._members = (
+            grown if self._members is None else Members.join([self._members, grown], self)
+        )
+
+    def _score_out_of_bag(self, recipe: Recipe, features: Features, targets: Targets) -> None:
+        if not self.oob_score:
+            return
+        assert recipe.sampling is not None
+        members = self._current()
+        for index, origin in enumerate(members.origins):
+            if origin is None or origin.number != index or not origin.recipe.draws_like(recipe):
+                raise ValueError(
+                    "oob_score needs the members that a warm start keeps to be unedited, and "
+                    "fitted on the same rows, weights, groups, max_samples and random_state."
+                )
+        if members.forest is None:
+            predictions = self._panel(features, {}).out_of_bag(members.samples(), self._is_hard())
+        else:
+            sampler = recipe.sampling.sampler(recipe.seed)
+            threads = _parameters.threads(self.n_jobs)
+            with features.table() as table:
+                predictions = members.forest.predict_out_of_bag(
+                    table, sampler, self._is_hard(), threads
+                )
+
+        metric = self.oob_score if callable(self.oob_score) else None
+        self.oob_score_ = _out_of_bag.score(predictions, targets, recipe.sampling.weights, metric)
+        if not self._classifies:
+            self.oob_prediction_ = self._by_output(predictions)
+        elif targets.outputs == 1:
+            self.oob_decision_function_ = predictions
+        else:
+            self.oob_decision_function_ = np.moveaxis(padded(predictions, targets.sizes), 1, 2)
+
+
+AnEnsemble = TypeVar("AnEnsemble", bound=Ensemble)
+
+
+def merge(models: Iterable[AnEnsemble]) -> AnEnsemble:
+    """One ensemble with all the members of several that have the same columns and classes.
+
+    It has the first one's class and parameters, and no out-of-bag results. Every member has one
+    vote. The models are not changed.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> from bagwood import RandomForestClassifier, merge
+    >>> X, y = load_wine(return_X_y=True)
+    >>> parts = [RandomForestClassifier(10, random_state=seed).fit(X, y) for seed in range(3)]
+    >>> merge(parts).n_estimators
+    30
+    """
+    parts = list(models)
+    if not parts:
+        raise ValueError("There are no models to merge.")
+    for index, part in enumerate(parts):
+        if not isinstance(part, Ensemble):
+            raise TypeError(
+                f"models[{index}] is a {type(part).__name__}, not one of bagwood's ensembles."
+            )
+        part._check_fitted()
+        parts[0]._check_same_outputs(part._classes, part.n_outputs_, f"models[{index}]")
+        own, first = ((model._labels or model.n_features_in_) for model in (part, parts[0]))
+        if own != first:
+            raise ValueError(
+                f"models[{index}] has other columns than models[0]: {own}, not {first}."
+            )
+
+    merged: AnEnsemble = clone(parts[0])
+    merged._copy_schema(parts[0])
+    for name in ("feature_names_in_", "estimator_"):
+        if name in vars(parts[0]):
+            setattr(merged, name, vars(parts[0])[name])
+    merged._members = Members.join([deepcopy(part._current()) for part in parts], merged)
+    merged.n_estimators = len(merged._members)
+    return merged

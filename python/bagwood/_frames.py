@@ -1,0 +1,102 @@
+"""The few things done to data frames: pandas directly, and the others through Narwhals.
+
+Only pandas has labels that are not strings, and columns that may share one.
+"""
+
+from collections.abc import Hashable, Iterator, Sequence
+
+import narwhals.stable.v2 as nw
+import numpy as np
+from narwhals.dependencies import is_into_dataframe, is_into_series, is_pandas_dataframe
+from scipy.sparse import issparse
+
+from bagwood._types import Array, Data
+
+
+def is_frame(data: Data) -> bool:
+    return not isinstance(data, np.ndarray) and is_into_dataframe(data)
+
+
+def labels(frame: Data) -> tuple[Hashable, ...]:
+    if is_pandas_dataframe(frame):
+        return tuple(frame.columns.tolist())
+    return tuple(nw.from_native(frame, eager_only=True).columns)
+
+
+def take_columns(frame: Data, positions: Sequence[int]) -> Data:
+    """A column that is taken again gets a label of its own: "age", then "age#2"."""
+    known = labels(frame)
+    chosen = [known[position] for position in positions]
+    names: Sequence[Hashable] = chosen
+    if len(set(positions)) < len(positions):
+        names = (
+            _numbered(chosen)
+            if all(isinstance(label, str) for label in chosen)
+            else range(len(chosen))
+        )
+    if is_pandas_dataframe(frame):
+        taken = frame.iloc[:, list(positions)]
+        return taken if names is chosen else taken.set_axis(names, axis=1)
+    table = nw.from_native(frame, eager_only=True)
+    return table.select(
+        table.get_column(str(old)).alias(str(new)) for old, new in zip(chosen, names, strict=True)
+    ).to_native()
+
+
+def _numbered(chosen: Sequence[Hashable]) -> list[str]:
+    times: dict[Hashable, int] = {}
+    names = []
+    for label in chosen:
+        times[label] = times.get(label, 0) + 1
+        names.append(f"{label}#{times[label]}" if times[label] > 1 else str(label))
+    return names
+
+
+def as_one_matrix(frame: Data) -> Array | None:
+    """The frame's cells, if they have one numeric type. It is then usually one block already."""
+    if not is_pandas_dataframe(frame):
+        return None
+    types = set(frame.dtypes.tolist())
+    if len(types) == 1 and isinstance(only := types.pop(), np.dtype) and only.kind in "biuf":
+        return np.asarray(frame.to_numpy())
+    return None
+
+
+def columns(frame: Data) -> Iterator[Array]:
+    """Each column in its own type, with NaN or None where a value is missing."""
+    if is_pandas_dataframe(frame):
+        for _, column in frame.items():
+            if column.dtype.kind in "fmM" or not column.hasnans:
+                yield column.to_numpy()
+            else:
+                yield column.astype(object).to_numpy(na_value=np.nan)
+        return
+    for series in nw.from_native(frame, eager_only=True).iter_columns():
+        values = series.to_numpy()
+        rounded = (
+            series.dtype.is_integer() and values.dtype.kind == "f" and (abs(values) >= 2**53).any()
+        )
+        yield np.array(series.to_list(), dtype=object) if rounded else values
+
+
+def count_rows(data: Data) -> int:
+    return int(data.shape[0]) if hasattr(data, "shape") else len(data)
+
+
+def take_rows(data: Data, rows: Array) -> Data:
+    """These rows of an array, list, series, frame or sparse matrix, in its own type."""
+    if isinstance(data, np.ndarray):
+        return data[rows]
+    if hasattr(data, "iloc"):
+        return data.take(rows)
+    if issparse(data):
+        return (
+            data[rows]
+            if data.format in ("csr", "csc")
+            else data.tocsr()[rows].asformat(data.format)
+        )
+    if is_into_dataframe(data) or is_into_series(data):
+        return nw.from_native(data, eager_only=True, allow_series=True)[rows].to_native()
+    if isinstance(data, list | tuple):
+        return type(data)(data[row] for row in rows)
+    return data.take(rows) if hasattr(data, "take") else np.asarray(data)[rows]

@@ -1,0 +1,115 @@
+"""Translates parameters into the core's options. Types are checked here, and ranges there."""
+
+from collections.abc import Mapping
+from numbers import Integral, Real
+from typing import Any, NoReturn, TypeVar
+
+import numpy as np
+from sklearn.utils import check_random_state
+
+from bagwood._core import Amount, Criterion, InvalidParameterError, Splitter, TreeOptions
+
+T = TypeVar("T")
+
+_CLASS_CRITERIA = {
+    "gini": Criterion.gini,
+    "entropy": Criterion.entropy,
+    "log_loss": Criterion.entropy,
+}
+_VALUE_CRITERIA = {
+    "squared_error": Criterion.squared_error,
+    "absolute_error": Criterion.absolute_error,
+    "poisson": Criterion.poisson,
+}
+_SPLITTERS = {"best": Splitter.best, "random": Splitter.random}
+_FEATURE_RULES = {"sqrt": Amount.sqrt(), "log2": Amount.log2(), "third": Amount.third()}
+
+
+def refuse(name: str, expected: str, value: object) -> NoReturn:
+    raise InvalidParameterError(f"The '{name}' parameter must be {expected}, got {value!r}")
+
+
+def integer(name: str, value: Any) -> int:
+    if not isinstance(value, Integral):
+        refuse(name, "an int", value)
+    return max(-(2**62), min(int(value), 2**62))
+
+
+def real(name: str, value: Any) -> float:
+    if not isinstance(value, Real):
+        refuse(name, "a number", value)
+    return float(value)
+
+
+def flag(name: str, value: Any) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        refuse(name, "True or False", value)
+    return bool(value)
+
+
+def choice(name: str, value: Any, options: Mapping[str, T]) -> T:
+    if not isinstance(value, str) or value not in options:
+        refuse(name, f"one of {list(options)}", value)
+    return options[value]
+
+
+def amount(name: str, value: Any) -> Amount:
+    """An int is a count, a float is a fraction, and None is all."""
+    if isinstance(value, Integral):
+        return Amount.count(integer(name, value))
+    return Amount.fraction(1 if value is None else real(name, value))
+
+
+def feature_amount(value: Any) -> Amount:
+    if isinstance(value, str):
+        return choice("max_features", value, _FEATURE_RULES)
+    return amount("max_features", value)
+
+
+def threads(n_jobs: Any) -> int:
+    if n_jobs is None:
+        return 0
+    if integer("n_jobs", n_jobs) == 0:
+        refuse("n_jobs", "None or an int other than 0", n_jobs)
+    return max(-(2**16), min(int(n_jobs), 2**16))
+
+
+def seed(random_state: Any) -> int:
+    if random_state is None or isinstance(random_state, np.random.RandomState):
+        return int(check_random_state(random_state).randint(2**32, dtype=np.uint32))
+    if not isinstance(random_state, Integral) or not 0 <= int(random_state) < 2**32:
+        refuse("random_state", "None, a RandomState or an int from 0 to 2**32 - 1", random_state)
+    return int(random_state)
+
+
+def tree_options(tree: Any) -> TreeOptions:
+    options = TreeOptions()
+    criteria = _CLASS_CRITERIA if tree._classifies else _VALUE_CRITERIA
+    options.criterion = choice("criterion", tree.criterion, criteria)
+    options.splitter = choice("splitter", tree.splitter, _SPLITTERS)
+    options.max_features = feature_amount(tree.max_features)
+    for name in ("max_depth", "max_leaf_nodes"):
+        if (limit := getattr(tree, name)) is not None:
+            setattr(options, name, integer(name, limit))
+    for name in ("min_samples_split", "min_samples_leaf"):
+        if getattr(tree, name) is None:
+            refuse(name, "an int or a float", None)
+        setattr(options, name, amount(name, getattr(tree, name)))
+    for name in ("min_weight_fraction_leaf", "min_impurity_decrease", "ccp_alpha"):
+        setattr(options, name, real(name, getattr(tree, name)))
+    if tree.monotonic_cst is not None:
+        options.monotonic_cst = _constraints(tree.monotonic_cst)
+    named = tree.categorical_features
+    if not (named is None or (isinstance(named, str) and named == "from_dtype")):
+        expected = "'from_dtype' or None, as categories are not split natively"
+        refuse("categorical_features", expected, named)
+    return options
+
+
+def _constraints(monotonic_cst: Any) -> list[int]:
+    constraints = np.asarray(monotonic_cst)
+    if constraints.ndim != 1 or not constraints.size or not np.isin(constraints, (-1, 0, 1)).all():
+        raise InvalidParameterError(
+            f"monotonic_cst must be None or an array-like of -1, 0 or 1, but got {monotonic_cst!r}"
+        )
+    return [int(constraint) for constraint in constraints]

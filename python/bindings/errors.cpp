@@ -1,0 +1,31 @@
+#include "bindings.hpp"
+
+namespace bagwood::python {
+
+Execution interruptible(int threads, py::handle progress) {
+  return {threads, [progress](std::size_t trees_grown) {
+            const py::gil_scoped_acquire acquire;
+            if (PyErr_CheckSignals() != 0) throw py::error_already_set();
+            if (!progress.is_none()) progress(trees_grown);
+          }};
+}
+
+void register_errors(py::module_& module) {
+  // scikit-learn's error for a bad parameter is both of these, and programs catch either.
+  const py::tuple bases = py::make_tuple(py::handle(PyExc_ValueError), py::handle(PyExc_TypeError));
+  py::register_local_exception<InvalidOption>(module, "InvalidParameterError", bases);
+  py::register_local_exception<FormatError>(module, "FormatError", PyExc_ValueError);
+
+  // NOLINTNEXTLINE(performance-unnecessary-value-param): pybind11 fixes the signature.
+  py::register_local_exception_translator([](std::exception_ptr thrown) {
+    try {
+      if (thrown) std::rethrow_exception(thrown);
+    } catch (const InfiniteValue& error) {
+      const py::object exception = py::handle(PyExc_ValueError)(error.what());
+      exception.attr("column") = error.column();
+      py::set_error(PyExc_ValueError, exception);
+    }
+  });
+}
+
+}  // namespace bagwood::python

@@ -1,0 +1,14 @@
+#include "bindings.hpp"
+
+PYBIND11_MODULE(_core, module) {
+  using namespace bagwood::python;
+  register_errors(module);
+  register_table(module);
+  register_sampler(module);
+  register_forest(module);
+  register_training(module);
+  module.def("instruction_set", &bagwood::instruction_set,
+             "The kernels in use: 'avx2' or 'baseline'. BAGWOOD_ISA=baseline forces the latter.");
+  module.def("available_threads", &bagwood::available_threads,
+             "The cores left by the affinity mask, the cgroup's CPU quota and OMP_NUM_THREADS.");
+}

@@ -1,0 +1,59 @@
+#include "bindings.hpp"
+
+namespace bagwood::python {
+namespace {
+
+Type type_of(const py::dtype& dtype) {
+  const auto size = static_cast<std::size_t>(dtype.itemsize());
+  const char kind = dtype.kind();
+  if (dtype.byteorder() != '>' && size <= 8) {
+    if (kind == 'f' && size >= 4) return size == 4 ? Type::f32 : Type::f64;
+    if (kind == 'i' || kind == 'u') return integer_type(kind == 'i', size);
+  }
+  throw py::type_error("Expected native integers, float32 or float64");
+}
+
+Column column_of(const py::array& array, py::ssize_t dimensions = 1) {
+  if (array.ndim() != dimensions) throw InvalidData("An array has the wrong number of dimensions");
+  return {array.data(), type_of(array.dtype()), array.strides(0)};
+}
+
+Table of_matrix(const py::array& matrix) {
+  const Column first = column_of(matrix, 2);
+  return Table::strided(first, matrix.strides(1), matrix.shape(0), matrix.shape(1));
+}
+
+Table of_columns(const py::tuple& arrays, std::size_t rows) {
+  std::vector<Column> columns;
+  for (const py::handle item : arrays) {
+    if (!py::isinstance<py::array>(item)) throw py::type_error("Expected arrays");
+    const auto array = py::reinterpret_borrow<py::array>(item);
+    columns.push_back(column_of(array));
+    if (static_cast<std::size_t>(array.size()) != rows)
+      throw InvalidData("The columns of X differ in length");
+  }
+  return Table::of_columns(std::move(columns), rows);
+}
+
+Table of_sparse(const py::array& values, const py::array& indices, const py::array& starts,
+                std::size_t rows, std::size_t columns, bool by_rows) {
+  if (static_cast<std::size_t>(starts.size()) != (by_rows ? rows : columns) + 1) {
+    throw InvalidData("The indptr of the sparse matrix X has the wrong length");
+  }
+  const Compressed matrix{column_of(values), column_of(indices), column_of(starts),
+                          static_cast<std::size_t>(std::min(values.size(), indices.size()))};
+  return by_rows ? Table::sparse_rows(matrix, rows, columns)
+                 : Table::sparse_columns(matrix, rows, columns);
+}
+
+}  // namespace
+
+void register_table(py::module_& module) {
+  py::class_<Table>(module, "Table")
+      .def_static("of_matrix", &of_matrix, py::arg().noconvert(), py::keep_alive<0, 1>())
+      .def_static("of_columns", &of_columns, py::keep_alive<0, 1>())
+      .def_static("of_sparse", &of_sparse, py::keep_alive<0, 1>(), py::keep_alive<0, 2>(),
+                  py::keep_alive<0, 3>());
+}
+
+}  // namespace bagwood::python
