@@ -1,0 +1,26 @@
+"""The tests of scikit-learn 1.9 and 1.10 that bagwood does not pass, by reason."""
+
+DIFFERENCES = {
+    "categories are not split natively": """
+        *categor* test_error test_missing_values_best_splitter_on_equal_nodes_no_missing[[]*cat*
+    """,
+    "relies on scikit-learn's private names or types": """
+        test_build_pruned_tree_infinite_loop test_build_pruned_tree_py test_class_weights_forest
+        test_max_samples_consistency test_max_samples_geq_one test_oob_not_computed_twice
+        test_mse_criterion_object_segfault_smoke_test test_validate_y_class_weight
+    """,
+    "pins scikit-learn's random stream": """
+        test_forest_multioutput_integral_regression_target test_importances_asymptotic
+        test_forest_regressor_oob[[]True-X0-y0-0.7-*-RandomForestRegressor]
+    """,
+    "values are not rounded to float32": "test_almost_constant_feature test_big_input",
+    "a float max_samples is a fraction of the rows": """
+        test_draw_indices_using_sample_weight[[]0.8-*
+        test_invalid_sample_weight_max_samples_bootstrap_combinations
+    """,
+    "trees grow on the core's threads, not through joblib": "test_backend_respected",
+    "a warm start refuses other outputs": "test_class_weight_errors[[]*Forest* test_class_weight_errors[[]ExtraTrees*",
+    "expects a refusal of input that bagwood takes": """
+        test_huge_allocations test_missing_value_errors test_predict_sparse_int64_indices_raises
+    """,
+}
