@@ -109,10 +109,7 @@ class Encoder {
     }
     keys[listed] = order_key(T{0});
 
-    // A code for every row is quicker to read in small nodes, where memory allows.
-    constexpr std::size_t kFewCells = std::size_t{1} << 25;
-    const bool with_codes = listed * 16 >= rows_ || rows_ * job_.table.columns() <= kFewCells;
-    listed_column<T>(index, keys, listed, with_codes);
+    listed_column<T>(index, keys, listed);
   }
 
  private:
@@ -186,12 +183,22 @@ class Encoder {
       listed += static_cast<std::size_t>(cells[listed] != to_key(common));
     }
     cells[listed] = to_key(common);
-    listed_column<T>(index, cells, listed, true);
+    listed_column<T>(index, cells, listed);
+  }
+
+  /// A code for every row is quicker to read in small nodes, where memory allows.
+  bool deserves_codes(std::size_t listed) const {
+    constexpr std::size_t kFewCells = std::size_t{1} << 25;
+    const std::size_t columns = job_.table.columns();
+    if (listed * 16 >= rows_) return true;
+    if (listed <= 2 * EncodedColumn::kShortList && columns > 512) return false;
+    return !job_.table.is_sparse() || rows_ * columns <= kFewCells;
   }
 
   /// `keys` has those of listed_rows_, and then the common one.
   template <class T>
-  void listed_column(std::size_t index, const KeyOf<T>* keys, std::size_t listed, bool with_codes) {
+  void listed_column(std::size_t index, const KeyOf<T>* keys, std::size_t listed) {
+    const bool with_codes = deserves_codes(listed);
     const std::int32_t* rows = listed_rows_.data();
     auto& ranker = space<T>().ranker;
     ranker.rank(keys, listed + 1);
@@ -253,7 +260,7 @@ class Encoder {
     }
     column.floats = all_floats ? floats : nullptr;
     column.highs = all_floats ? nullptr : doubles;
-    column.lows = any_low ? doubles + levels : nullptr;
+    column.has_lows = any_low;
 
     auto* list = reinterpret_cast<std::int32_t*>(memory + value_bytes);
     std::fill_n(list, 2 * room, 0);

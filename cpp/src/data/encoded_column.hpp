@@ -47,8 +47,11 @@ struct Codes {
   }
 };
 
-struct EncodedColumn {
+struct alignas(64) EncodedColumn {
   static constexpr std::int32_t kNotListed = std::numeric_limits<std::int32_t>::max();
+
+  /// A list this short is as quick to read as a few rows' codes.
+  static constexpr std::int32_t kShortList = 16;
 
   /// Null bytes in a very sparse column, which has only its list.
   Codes codes;
@@ -56,6 +59,7 @@ struct EncodedColumn {
   /// How many distinct values there are. It is also NaN's code.
   std::int32_t levels = 0;
   bool has_missing = false;
+  bool has_lows = false;  ///< Whether `highs` is followed by each value's Number::low.
 
   /// A column that mostly holds one value lists its other rows, in order, with their codes. Both
   /// arrays are padded with 0 to a multiple of 8.
@@ -64,16 +68,15 @@ struct EncodedColumn {
   const std::int32_t* listed_rows = nullptr;
   const std::int32_t* listed_codes = nullptr;
 
-  /// Each code's value: in `floats` if all are floats, or else in `highs` and, if need be, `lows`.
+  /// Each code's value: in `floats` if all are floats, and otherwise in `highs`.
   const float* floats = nullptr;
   const double* highs = nullptr;
-  const double* lows = nullptr;
 
   bool is_constant() const { return levels + (has_missing ? 1 : 0) == 1; }
 
   Number value(std::int32_t code) const {
     if (floats != nullptr) return {floats[code], 0};
-    return {highs[code], lows != nullptr ? lows[code] : 0};
+    return {highs[code], has_lows ? highs[std::size_t{1} * levels + code] : 0};
   }
 };
 

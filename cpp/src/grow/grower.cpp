@@ -9,6 +9,7 @@
 #include "grow/partition.hpp"
 #include "grow/summary.hpp"
 #include "model/prune.hpp"
+#include "split/random_cut.hpp"
 #include "split/screen.hpp"
 #include "split/splitter.hpp"
 #include "split/threshold.hpp"

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <numeric>
 
 #include "split/histogram.hpp"
 #include "split/tally.hpp"
@@ -47,10 +48,6 @@ class ClassTally {
   BAGWOOD_INLINE const Rows& rows() const { return rows_; }
   BAGWOOD_INLINE bool can_sum_pairs() const { return outputs() == 1; }
 
-  BAGWOOD_INLINE Sums make_sums() const {
-    return reinterpret_cast<Lanes<Sum>*>(scratch_.take<Sum>(channels() * kLanes));
-  }
-
   /// `places` ascend.
   Rows select(const Rows& rows, const std::int32_t* places, int size) const {
     Sum* weights = scratch_.take<Sum>(size);
@@ -65,6 +62,14 @@ class ClassTally {
       pad_with_last(to, size);
     }
     return {weights, classes, size};
+  }
+
+  void sum_at(const std::int32_t* places, int size, Sum* sums) const {
+    for (int output = 0; output < outputs(); ++output) {
+      const std::int32_t* classes = rows_.of_output(output);
+      for (int i = 0; i < size; ++i) sums[1 + classes[places[i]]] += rows_.weights[places[i]];
+    }
+    sums[0] = std::accumulate(sums + 1, sums + 1 + counts_.first_output_classes, sums[0]);
   }
 
   void sum_left(const Rows& rows, const std::int32_t* codes, std::int32_t cut, Sum* sums) const {

@@ -15,7 +15,7 @@ BAGWOOD_KERNEL_BEGIN
 /// The rows of a node that a column lists: their places in the node, and their codes.
 struct Listed {
   const std::int32_t* places;
-  const std::int32_t* codes;  ///< Padded, if there are any.
+  std::int32_t* codes;  ///< With room for padding.
   int size;
 };
 
@@ -47,6 +47,7 @@ class Features {
       }
       bool found = false;
       for (int i = 0; i < count; ++i) {
+        if (i + 8 < count) prefetch(drawn[i + 8], drawn[i + 4]);
         const std::uint32_t feature = drawn[i];
         const bool is_constant = !varies(feature);
         constant_in_[feature] = {run.begin,
@@ -88,6 +89,18 @@ class Features {
     return NeedsRange ? Range{least(low), greatest(high)} : Range{};
   }
 
+  /// A quick test that a column with a short list is constant in the node, as it usually is.
+  BAGWOOD_INLINE bool lists_none_of(const NodeRows& node, const EncodedColumn& column) {
+    if (column.listed > EncodedColumn::kShortList || data_.is_focused()) return false;
+    const std::int32_t* marks = mark_places(node);
+    Ints found{};
+    for (int i = 0; i < column.listed; i += kLanes) {
+      found |=
+          (marks_of(marks, column.listed_rows + i) >= first_mark_) & lanes_within(i, column.listed);
+    }
+    return !any(found);
+  }
+
   /// Whether list() is quicker than gather().
   BAGWOOD_INLINE bool prefers_list(const NodeRows& node, const EncodedColumn& column) const {
     constexpr int kOverhead = 24;
@@ -96,7 +109,7 @@ class Features {
            std::int64_t{column.listed} * 3 / 2 + kOverhead < node.size();
   }
 
-  Listed list(const NodeRows& node, const EncodedColumn& column) {
+  BAGWOOD_INLINE Listed list(const NodeRows& node, const EncodedColumn& column) {
     const int room = std::min(column.listed, node.size()) + kPad;
     auto* places = scratch_.take<std::int32_t>(room);
     auto* codes = scratch_.take<std::int32_t>(room);
@@ -111,22 +124,14 @@ class Features {
       // A place from an earlier marking is negative here.
       const std::int32_t* marks = mark_places(node);
       const std::int32_t base = first_mark_;
-      for (int first = 0; first < column.listed; first += kBatch) {
-        const int count = std::min(kBatch, column.listed - first);
-        const std::int32_t* rows = column.listed_rows + first;
-        alignas(32) std::int32_t found[kBatch];
-        for (int i = 0; i < count; i += kLanes) {
-          store(found + i, make_lanes([&](int lane) { return marks[rows[i + lane]]; }) - base);
-        }
-        for (int i = 0; i < count; i += kLanes) {
-          const unsigned in_node = to_bits((load(found + i) >= 0) & lanes_within(i, count));
-          store_chosen(places + size, load(found + i), in_node);
-          store_chosen(codes + size, load(column.listed_codes + first + i), in_node);
-          size += count_lanes(in_node);
-        }
+      for (int i = 0, end = column.listed; i < end; i += kLanes) {
+        const Ints found = marks_of(marks, column.listed_rows + i) - base;
+        const unsigned in_node = to_bits((found >= 0) & lanes_within(i, end));
+        store_chosen(places + size, found, in_node);
+        store_chosen(codes + size, load(column.listed_codes + i), in_node);
+        size += count_lanes(in_node);
       }
     }
-    if (size > 0) pad_with_last(codes, size);
     return {places, codes, size};
   }
 
@@ -140,6 +145,13 @@ class Features {
     }
   };
 
+  /// With thousands of features, even their descriptions are out of the cache.
+  BAGWOOD_INLINE void prefetch(std::uint32_t later, std::uint32_t sooner) const {
+    __builtin_prefetch(&data_.column(later));
+    __builtin_prefetch(data_.column(sooner).listed_rows);
+    __builtin_prefetch(data_.column(sooner).listed_codes);
+  }
+
   static std::int32_t look_up(const EncodedColumn& column, std::int32_t row) {
     if (column.listed == 0) return column.common_code;
     const std::int32_t* at = column.listed_rows;
@@ -148,9 +160,17 @@ class Features {
     return *at == row ? column.listed_codes[at - column.listed_rows] : column.common_code;
   }
 
-  const std::int32_t* mark_places(const NodeRows& node) {
+  BAGWOOD_INLINE static Ints marks_of(const std::int32_t* marks, const std::int32_t* rows) {
+    return make_lanes([&](int lane) { return marks[rows[lane]]; });
+  }
+
+  BAGWOOD_INLINE const std::int32_t* mark_places(const NodeRows& node) {
     const Span span{node.run.begin, node.run.begin + node.size()};
-    if (span.begin == marked_.begin && span.end == marked_.end) return marks_.data();
+    if (span.begin != marked_.begin || span.end != marked_.end) mark_anew(node, span);
+    return marks_.data();
+  }
+
+  BAGWOOD_NOINLINE void mark_anew(const NodeRows& node, Span span) {
     if (marks_.empty() || next_mark_ > std::numeric_limits<std::int32_t>::max() - node.size()) {
       marks_.assign(data_.all_rows(), -1);
       next_mark_ = 0;
@@ -162,7 +182,6 @@ class Features {
     const std::int32_t* rows = node.rows;
 #pragma GCC unroll 4
     for (int place = 0, end = node.size(); place < end; ++place) marks[rows[place]] = base + place;
-    return marks;
   }
 
   BAGWOOD_NOINLINE Range gather_listed(const NodeRows& node, const EncodedColumn& column,

@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "base/simd.hpp"
+#include "split/node.hpp"
 
 BAGWOOD_KERNEL_BEGIN
 
@@ -86,6 +86,25 @@ BAGWOOD_INLINE void add_rows(Sum* histogram, const Bins& bins, int planes, const
     }
     store(histogram + i, cell);
   }
+}
+
+/// The rows left of each bin and of the end.
+inline std::int32_t* count_edge_rows(const Bins& bins, int size, int rows_before,
+                                     Scratch& scratch) {
+  auto* edges = scratch.take<std::int32_t>(bins.count + 1);
+  const Scratch::Mark mark = scratch.mark();
+  auto* ones = scratch.take<std::int32_t>(size);
+  for (int i = 0; i < padded(size); i += kLanes) store(ones + i, -lanes_within(i, size));
+  auto* counts = scratch.histogram<std::int32_t>(bins.count + kRoomForCopies);
+  add_rows<1>(counts, bins, 1, ones, size, [&](int) { return Ints{}; });
+  edges[0] = rows_before;
+  Ints carry = splat(rows_before);
+  for (int bin = 0; bin < bins.count; bin += kLanes) {
+    store(edges + 1 + bin, accumulate(load(counts + bin), carry));
+    store(counts + bin, Ints{});
+  }
+  scratch.rewind(mark);
+  return edges;
 }
 
 BAGWOOD_KERNEL_END

@@ -53,14 +53,6 @@ class PairTally {
   BAGWOOD_INLINE const Rows& rows() const { return rows_; }
   BAGWOOD_INLINE bool can_sum_pairs() const { return true; }
 
-  BAGWOOD_INLINE Sums make_sums() const {
-    if constexpr (SeveralOutputs) {
-      return reinterpret_cast<Lanes<Sum>*>(scratch_.take<Sum>(channels() * kLanes));
-    } else {
-      return Sums();
-    }
-  }
-
   /// `places` ascend.
   BAGWOOD_INLINE Rows select(const Rows& rows, const std::int32_t* places, int size) const {
     Sum* const pairs = scratch_.take<Sum>(std::size_t{2} * outputs() * padded(size));
@@ -76,6 +68,16 @@ class PairTally {
       }
     }
     return {pairs, size, SeveralOutputs ? 0 : negatives};
+  }
+
+  BAGWOOD_INLINE void sum_at(const std::int32_t* places, int size, Sum* sums) const {
+    for (int output = 0; output < outputs(); ++output) {
+      const Sum* pairs = rows_.of_output(output);
+      Vector<Sum, 2> pair{};
+      for (int i = 0; i < size; ++i) pair += load_vector<2>(pairs + std::ptrdiff_t{2} * places[i]);
+      if (output == 0) sums[0] += pair[0];
+      sums[1 + output] += pair[1];
+    }
   }
 
   BAGWOOD_INLINE void sum_left(const Rows& rows, const std::int32_t* codes, std::int32_t cut,

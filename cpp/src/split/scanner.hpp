@@ -53,9 +53,12 @@ class Scanner {
         forced_(strategy),
         scratch_(scratch),
         zeros_(zeroed_sums()),
-        left_(tally.make_sums()),
-        carry_(tally.make_sums()) {}
+        vectors_(scratch.take<Sum>(std::size_t{3} * kLanes * tally.channels())) {
+    store(singles_.rows, Ints{});
+    store(singles_.keys, splat(0.0));
+  }
 
+  BAGWOOD_INLINE bool has_unrefined() const { return unrefined_ != nullptr; }
   BAGWOOD_INLINE const Best& best() const { return best_; }
   BAGWOOD_INLINE double gain(double score) const { return criterion_.gain(score); }
 
@@ -79,18 +82,22 @@ class Scanner {
   }
 
   void try_cut(const Window& window, std::int32_t cut) {
+    const Scratch::Mark mark = scratch_.mark();
     Sum* sums = scratch_.take<Sum>(tally_.channels());
-    std::copy_n(window.before, tally_.channels(), sums);
+    for (int channel = 0; channel < tally_.channels(); ++channel)
+      sums[channel] = window.before[channel];
     tally_.sum_left(window.rows, window.codes, cut, sums);
     int rows = window.rows_before;
     for (int i = 0; limits_.counts_rows() && i < window.rows.size; ++i) {
       rows += static_cast<int>(window.codes[i] <= cut);
     }
     offer_one(sums, rows, cut, window.view);
+    scratch_.rewind(mark);
   }
 
   /// search() for a node whose other rows all have the code `common`.
   void search_listed(const Listed& listed, Range range, std::int32_t common, ViewId view) {
+    if (range.low == range.high) return offer_listed(listed, range.low, common, view);
     const Window all = window_of(listed, range, view);
     if (range.low < common) {
       const Window below = range.high < common ? all : narrow(all, {range.low, common - 1});
@@ -107,12 +114,14 @@ class Scanner {
   /// try_cut() for such a node.
   void try_listed_cut(const Listed& listed, Range range, std::int32_t common, ViewId view,
                       std::int32_t cut) {
+    if (range.low == range.high) return offer_listed(listed, range.low, common, view);
     const Window all = window_of(listed, range, view);
     try_cut(cut < common ? all : window_above(all, common), cut);
   }
 
-  /// Completes the coarse searches. Their scratch memory is not needed afterwards.
+  /// Completes the searches so far. Their scratch memory is not needed afterwards.
   BAGWOOD_INLINE void finish() {
+    if (singles_.count > 0) offer_singles(0);
     if (unrefined_ != nullptr) refine_all();
   }
 
@@ -130,51 +139,93 @@ class Scanner {
     std::ptrdiff_t stride() const { return bins + kPad; }
   };
 
-  BAGWOOD_INLINE const Sum* zeroed_sums() const {
+  /// Single cuts wait here, a lane each, until there is a vector of them to score.
+  struct Singles {
+    int count = 0;
+    std::int32_t rows[kLanes];
+    double keys[kLanes];
+  };
+
+  BAGWOOD_INLINE Sum* zeroed_sums() const {
     Sum* sums = scratch_.take<Sum>(tally_.channels());
     for (int i = 0; i < tally_.channels(); i += kLanes) store(sums + i, Lanes<Sum>{});
     return sums;
   }
 
-  /// Registers where there are few channels, and otherwise the memory set aside.
-  BAGWOOD_INLINE static Sums local(const Sums& memory) {
+  enum Use : std::uint8_t { kLeft, kCarry, kSingles };
+
+  /// The memory set aside for a vector per channel.
+  BAGWOOD_INLINE Sum* vectors(Use use) const {
+    return vectors_ + std::ptrdiff_t{use} * kLanes * tally_.channels();
+  }
+
+  /// That memory, or registers where there are only two channels.
+  BAGWOOD_INLINE Sums local(Use use) const {
     if constexpr (Tally::kOnePair) {
       return Sums();
     } else {
-      return memory;
+      return reinterpret_cast<Sums>(vectors(use));
     }
   }
 
   template <class LeftRows>
   BAGWOOD_INLINE void offer(Best& best, const Criterion& criterion, const Sums& left,
-                            const LeftRows& left_rows, Ints cuts, ViewId view) const {
+                            const LeftRows& left_rows, Reals keys, int direction) const {
     Reals score = criterion.score(left);
     if (limits_.active()) {
       const Reals weight = to_reals(left[0]);
       RealMask allowed = limits_.allow_sizes(limits_.counts_rows() ? left_rows() : Ints{}, weight);
-      if (view.direction != 0) {
+      if (direction != 0) {
         const Sum* totals = tally_.totals();
         const Reals sum = to_reals(left[1]);
-        allowed =
-            allowed & limits_.allow_values(sum / weight, (totals[1] - sum) / (totals[0] - weight),
-                                           view.direction);
+        allowed = allowed & limits_.allow_values(
+                                sum / weight, (totals[1] - sum) / (totals[0] - weight), direction);
       }
       score = nan_unless(allowed, score);
     }
-    best.offer(score, to_reals(cuts) + view.key_base);
+    best.offer(score, keys);
   }
 
-  void offer_one(const Sum* sums, int rows, std::int32_t cut, ViewId view) {
-    Sums left = local(left_);
+  BAGWOOD_INLINE void offer_one(const Sum* sums, int rows, std::int32_t cut, ViewId view) {
+    if (view.direction != 0 && singles_.count > 0) offer_singles(0);
+    const int lane = singles_.count++;
     for (int channel = 0; channel < tally_.channels(); ++channel)
-      left[channel] = splat(sums[channel]);
-    offer(best_, criterion_, left, [&] { return splat(rows); }, splat(cut), view);
+      vectors(kSingles)[channel * kLanes + lane] = sums[channel];
+    singles_.rows[lane] = rows;
+    singles_.keys[lane] = view.key_base + cut;
+    if (view.direction != 0 || singles_.count == kLanes) offer_singles(view.direction);
+  }
+
+  BAGWOOD_NOINLINE void offer_singles(int direction) {
+    const Ints used = lanes_within(0, std::exchange(singles_.count, 0));
+    Sums left = local(kLeft);
+    for (int channel = 0; channel < tally_.channels(); ++channel) {
+      left[channel] = keep(used, load(vectors(kSingles) + channel * kLanes));
+    }
+    offer(
+        best_, criterion_, left, [&] { return load(singles_.rows); }, load(singles_.keys),
+        direction);
+  }
+
+  /// The one cut of a node that has two codes: `common`, and `code` in the listed rows.
+  BAGWOOD_INLINE void offer_listed(const Listed& listed, std::int32_t code, std::int32_t common,
+                                   ViewId view) {
+    Sum* sums = zeroed_sums();
+    tally_.sum_at(listed.places, listed.size, sums);
+    if (code < common) return offer_one(sums, listed.size, code, view);
+    take_from_totals(sums);
+    offer_one(sums, tally_.rows().size - listed.size, common, view);
+  }
+
+  BAGWOOD_INLINE void take_from_totals(Sum* sums) const {
+    for (int channel = 0; channel < tally_.channels(); ++channel)
+      sums[channel] = tally_.totals()[channel] - sums[channel];
   }
 
   BAGWOOD_INLINE void search_pairs(const Window& window) {
     const int size = window.rows.size;
     const CandidateCuts candidates(window.codes, size, window.range);
-    Sums left = local(left_);
+    Sums left = local(kLeft);
     Best best = best_;
     int first = 0;
     do {
@@ -183,7 +234,8 @@ class Scanner {
       const auto left_rows = [&] {
         return count_left(window.codes, size, cuts) + window.rows_before;
       };
-      offer(best, criterion_, left, left_rows, cuts, window.view);
+      offer(best, criterion_, left, left_rows, to_reals(cuts) + window.view.key_base,
+            window.view.direction);
       first += kLanes;
     } while (first < candidates.count());
     best_ = best;
@@ -208,28 +260,17 @@ class Scanner {
     scratch_.rewind(mark);
   }
 
-  /// The rows left of each bin and of the end.
-  std::int32_t* count_edge_rows(const Window& window, const Bins& bins) const {
-    auto* edges = scratch_.take<std::int32_t>(bins.count + 1);
-    std::fill_n(edges, bins.count + 1, 0);
-    for (int i = 0; i < window.rows.size; ++i)
-      ++edges[1 + ((bins.codes[i] - bins.low) >> bins.shift)];
-    edges[0] = window.rows_before;
-    Ints carry = splat(window.rows_before);
-    for (int i = 1; i <= bins.count; i += kLanes)
-      store(edges + i, accumulate(load(edges + i), carry));
-    return edges;
-  }
-
   /// Offers the cut after each bin: `bin_cuts` if given, or else the bin's greatest code.
   BAGWOOD_NOINLINE void scan(const Window& window, const Bins bins, const std::int32_t* bin_cuts,
                              Coarse* coarse) {
+    std::int32_t* edge_rows = limits_.counts_rows() ? count_edge_rows(bins, window.rows.size,
+                                                                      window.rows_before, scratch_)
+                                                    : nullptr;
     Sum* histogram = tally_.fill(window.rows, bins, coarse != nullptr ? coarse->positive : nullptr);
-    std::int32_t* edge_rows = limits_.counts_rows() ? count_edge_rows(window, bins) : nullptr;
     Sum* edges = coarse != nullptr ? coarse->edges : nullptr;
     const std::ptrdiff_t stride = bins.count + kPad;
-    Sums left = local(left_);
-    Sums carry = local(carry_);
+    Sums left = local(kLeft);
+    Sums carry = local(kCarry);
     for (int channel = 0; channel < tally_.channels(); ++channel) {
       carry[channel] = splat(window.before[channel]);
       if (edges != nullptr) edges[channel * stride] = window.before[channel];
@@ -246,7 +287,9 @@ class Scanner {
         if (edges != nullptr) store(edges + channel * stride + bin + 1, left[channel]);
       });
       const Ints cuts = bin_cuts != nullptr ? load(bin_cuts + bin) : min(bin_ends, high);
-      offer(best, criterion, left, [&] { return load(edge_rows + bin + 1); }, cuts, view);
+      offer(
+          best, criterion, left, [&] { return load(edge_rows + bin + 1); },
+          to_reals(cuts) + view.key_base, view.direction);
       bin_ends += kLanes << bins.shift;
     }
     best_ = best;
@@ -363,12 +406,9 @@ class Scanner {
   Window window_above(const Window& listed, std::int32_t common) const {
     Window above =
         listed.range.low > common ? listed : narrow(listed, {common + 1, listed.range.high});
-    Sum* sums = scratch_.take<Sum>(tally_.channels());
-    std::fill_n(sums, tally_.channels(), 0);
+    Sum* sums = zeroed_sums();
     tally_.sum_left(above.rows, above.codes, above.range.high, sums);
-    for (int channel = 0; channel < tally_.channels(); ++channel) {
-      sums[channel] = tally_.totals()[channel] - sums[channel];
-    }
+    take_from_totals(sums);
     above.before = sums;
     above.rows_before = tally_.rows().size - above.rows.size;
     return above;
@@ -380,8 +420,8 @@ class Scanner {
   Strategy forced_;
   Scratch& scratch_;
   const Sum* zeros_;
-  Sums left_;
-  Sums carry_;
+  Sum* vectors_;
+  Singles singles_;
   Coarse* unrefined_ = nullptr;
   Best best_;
 };

@@ -93,6 +93,8 @@ class Screen {
   }
 
   BAGWOOD_INLINE bool consider(std::uint32_t feature) {
+    const EncodedColumn& column = space_.data.column(feature);
+    if (space_.features.lists_none_of(node_, column)) return false;
     std::int32_t* codes = next_codes_;
     const int end = extent_.in_vectors();
     const Range range = space_.features.template gather<Most == 0>(node_, feature, codes, end);
@@ -104,7 +106,7 @@ class Screen {
     } else if (!varies) {
       return false;
     }
-    if (space_.data.column(feature).has_missing && varies && consider_missing(feature)) return true;
+    if (column.has_missing && varies && consider_missing(feature)) return true;
 
     // A constant feature has no valid cut, and its memory is used again.
     Batch* const first_batch = next_batch_;

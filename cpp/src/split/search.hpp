@@ -4,8 +4,10 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <utility>
 
 #include "base/random.hpp"
+#include "split/random_cut.hpp"
 #include "split/scanner.hpp"
 #include "split/splitter.hpp"
 #include "split/threshold.hpp"
@@ -30,7 +32,7 @@ class Search {
     space_.features.draw(node_.run, space_.rules.max_features,
                          [&](std::uint32_t feature)
                              BAGWOOD_INLINE_LAMBDA { return consider(feature); });
-    scan_.finish();
+    finish();
     const double score = scan_.best().score();
     if (score == -kInfinity) return false;
     const auto key = static_cast<std::int64_t>(scan_.best().key());
@@ -43,21 +45,30 @@ class Search {
   }
 
  private:
+  struct RandomCut {
+    std::size_t view;
+    ViewId id;
+    const std::int32_t* codes;
+    Range known;  ///< Without NaN.
+  };
+
+  static constexpr int kRandomBatch = 16;
+
   /// False if the feature is constant in the node.
   BAGWOOD_INLINE bool consider(std::uint32_t feature) {
-    held_ += node_.size() + scan_.held_per_feature();
-    if (held_ > kMostHeld) release_memory();
     const EncodedColumn& column = space_.data.column(feature);
     if constexpr (Scan::kReadsLists) {
       if (space_.features.prefers_list(node_, column)) return consider_listed(feature, column);
     }
+    if (space_.features.lists_none_of(node_, column)) return false;
+    hold(node_.size());
     auto* codes = space_.scratch.take<std::int32_t>(node_.size());
     const Range range = space_.features.gather(node_, feature, codes);
     if (range.low == range.high) return false;
     if (range.high == column.levels) {
       consider_missing(feature, codes, range);
     } else if (is_random_) {
-      try_random_cut({feature, false, false, codes, {}}, codes, range, range);
+      queue_random_cut({feature, false, false, codes, {}}, codes, range);
     } else {
       scan_.search(scan_.whole(codes, range, add_view({feature, false, false, codes, {}})));
     }
@@ -75,7 +86,8 @@ class Search {
     }
     const Range known{range.low, greatest(greatest_known)};
     const bool has_two_values = known.low < known.high;
-    const bool random_side = has_two_values && (Random(random_key(feature) + 1).next() & 1) != 0;
+    const bool random_side =
+        has_two_values && (Random(threshold_key(node_.run, feature) + 1).next() & 1) != 0;
 
     for (const bool left : {false, true}) {
       if (is_random_ ? left != random_side : left && !has_two_values) continue;
@@ -85,7 +97,7 @@ class Search {
       const Range all{std::min(known.low, stand_in), std::max(known.high, stand_in)};
       const View view{feature, true, left, codes, {}};
       if (is_random_ && has_two_values) {
-        try_random_cut(view, moved, all, known);
+        queue_random_cut(view, moved, known);
       } else {
         scan_.search(scan_.whole(moved, all, add_view(view)));
       }
@@ -93,17 +105,33 @@ class Search {
   }
 
   BAGWOOD_NOINLINE bool consider_listed(std::uint32_t feature, const EncodedColumn& column) {
+    const Scratch::Mark mark = space_.scratch.mark();
+    const bool varies = search_listed(feature, column);
+    if (scan_.has_unrefined()) {
+      hold(column.listed);
+    } else {
+      space_.scratch.rewind(mark);
+    }
+    return varies;
+  }
+
+  BAGWOOD_INLINE bool search_listed(std::uint32_t feature, const EncodedColumn& column) {
     const Listed listed = space_.features.list(node_, column);
     if (listed.size == 0) return false;
     const std::int32_t common = column.common_code;
-    const Range range = range_of(listed.codes, listed.size);
+    // Most lists of words and one-hot columns have one code, and are never read as a window.
+    Range range{listed.codes[0], listed.codes[0]};
+    if (column.levels > 2 && listed.size > 1) {
+      pad_with_last(listed.codes, listed.size);
+      range = range_of(listed.codes, listed.size);
+    }
     const Range all = listed.size == node_.size()
                           ? range
                           : Range{std::min(range.low, common), std::max(range.high, common)};
     if (all.low == all.high) return false;
     View view{feature, false, false, nullptr, {}};
     if (is_random_) {
-      const std::int32_t cut = draw_cut(view, all);
+      const std::int32_t cut = cut_at(column, all.low, all.high, draw_threshold(view, all));
       scan_.try_listed_cut(listed, range, common, add_view(view), cut);
     } else {
       scan_.search_listed(listed, range, common, add_view(view));
@@ -111,21 +139,40 @@ class Search {
     return true;
   }
 
-  void try_random_cut(View view, const std::int32_t* codes, Range all, Range known) {
-    const std::int32_t cut = draw_cut(view, known);
-    scan_.try_cut(scan_.whole(codes, all, add_view(view)), cut);
+  BAGWOOD_INLINE void queue_random_cut(const View& view, const std::int32_t* codes, Range known) {
+    RandomCut& queued = random_cuts_[random_count_++];
+    queued.view = space_.views.size();
+    queued.id = add_view(view);
+    queued.codes = codes;
+    queued.known = known;
+    if (random_count_ == kRandomBatch) try_random_cuts();
   }
 
-  BAGWOOD_INLINE std::uint64_t random_key(std::uint32_t feature) const {
-    return threshold_key(node_.run, feature);
+  /// Each step waits long for its loads, so it is taken for several features before the next.
+  BAGWOOD_NOINLINE void try_random_cuts() {
+    const int count = std::exchange(random_count_, 0);
+    for (int i = 0; i < count; ++i)
+      draw_threshold(space_.views[random_cuts_[i].view], random_cuts_[i].known);
+    std::int32_t cuts[kRandomBatch];
+    for (int i = 0; i < count; ++i) {
+      const RandomCut& queued = random_cuts_[i];
+      const View& view = space_.views[queued.view];
+      cuts[i] = cut_in_node(space_.data.column(view.feature), queued.codes, node_.size(),
+                            queued.known, view.random_threshold);
+    }
+    for (int i = 0; i < count; ++i)
+      scan_.try_cut(scan_.whole(random_cuts_[i].codes, {}, random_cuts_[i].id), cuts[i]);
   }
 
-  /// Sets the view's threshold too.
-  BAGWOOD_INLINE std::int32_t draw_cut(View& view, Range range) const {
-    const EncodedColumn& column = space_.data.column(view.feature);
-    view.random_threshold =
-        random_threshold(column, range.low, range.high, random_key(view.feature));
-    return cut_at(column, range.low, range.high, view.random_threshold);
+  BAGWOOD_INLINE Number draw_threshold(View& view, Range range) const {
+    return view.random_threshold =
+               random_threshold(space_.data.column(view.feature), range.low, range.high,
+                                threshold_key(node_.run, view.feature));
+  }
+
+  BAGWOOD_INLINE void finish() {
+    if (random_count_ > 0) try_random_cuts();
+    scan_.finish();
   }
 
   BAGWOOD_INLINE ViewId add_view(const View& view) {
@@ -137,10 +184,15 @@ class Search {
             monotonic.empty() ? 0 : monotonic[view.feature]};
   }
 
+  BAGWOOD_INLINE void hold(std::size_t codes) {
+    held_ += codes + scan_.held_per_feature();
+    if (held_ > kMostHeld) release_memory();
+  }
+
   /// Codes wait in scratch for refining and partitioning. Past kMostHeld, refining is done early
   /// and the winner's codes are gathered again.
   BAGWOOD_NOINLINE void release_memory() {
-    scan_.finish();
+    finish();
     space_.scratch.rewind(start_);
     for (; released_views_ < space_.views.size(); ++released_views_) {
       space_.views[released_views_].codes = nullptr;
@@ -157,6 +209,8 @@ class Search {
   bool is_random_;
   int key_shift_;
   Scratch::Mark start_;
+  RandomCut random_cuts_[kRandomBatch];
+  int random_count_ = 0;
   std::size_t held_ = 0;
   std::size_t released_views_ = 0;
 };

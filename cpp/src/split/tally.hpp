@@ -7,8 +7,9 @@
 //
 // A tally has:
 //   channels(), totals(), units(), rows()       the whole node
-//   Sums, make_sums()                           a vector for each channel
+//   Sums                                        a vector for each channel
 //   select(rows, places, size)                  some of the rows
+//   sum_at(places, size, sums)                  adds some of the node's rows
 //   sum_left(rows, codes, cut, sums)            adds the rows that one cut sends left
 //   sum_pairs(rows, codes, cuts, left)          the rows that each lane's cut sends left
 //   fill(rows, bins, extra), drain(...)         a histogram, and reading it back out

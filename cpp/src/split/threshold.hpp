@@ -4,7 +4,6 @@
 #include <cstdint>
 
 #include "base/number.hpp"
-#include "base/random.hpp"
 #include "data/encoded_column.hpp"
 
 namespace bagwood {
@@ -42,29 +41,6 @@ BAGWOOD_INLINE Number midway_threshold(const EncodedColumn& column, std::int32_t
   const Number low = column.value(below);
   const Number high = column.value(above);
   return stored_threshold(interpolate(low, high, 0.5), low, high);
-}
-
-/// Uniform between the values of two codes, as extra trees draw it.
-BAGWOOD_INLINE Number random_threshold(const EncodedColumn& column, std::int32_t low,
-                                       std::int32_t high, std::uint64_t key) {
-  return interpolate(column.value(low), column.value(high), Random(key).unit());
-}
-
-/// The greatest code from `low` on, and below `high`, whose value is at most `threshold`.
-BAGWOOD_INLINE std::int32_t cut_at(const EncodedColumn& column, std::int32_t low, std::int32_t high,
-                                   Number threshold) {
-  const auto search = [&](const auto& is_left) {
-    std::int32_t cut = low;
-    for (std::int32_t size = high - low; size > 1; size -= size / 2) {
-      cut += -static_cast<std::int32_t>(is_left(cut + size / 2)) & size / 2;
-    }
-    return cut;
-  };
-  if (column.floats == nullptr) {
-    return search([&](std::int32_t code) { return column.value(code) <= threshold; });
-  }
-  const float limit = float_below(threshold);
-  return search([&](std::int32_t code) { return column.floats[code] <= limit; });
 }
 
 }  // namespace bagwood
