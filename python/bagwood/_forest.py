@@ -165,8 +165,8 @@ class RandomForestRegressor(Regressor, Forest):
     >>> from sklearn.datasets import load_diabetes
     >>> from bagwood import RandomForestRegressor
     >>> X, y = load_diabetes(return_X_y=True)
-    >>> model = RandomForestRegressor(max_features="third", oob_score=True, random_state=0).fit(X, y)
-    >>> model.oob_score_ > 0.4
+    >>> model = RandomForestRegressor(max_features="third", oob_score=True, random_state=0)
+    >>> model.fit(X, y).oob_score_ > 0.4
     True
     """
 

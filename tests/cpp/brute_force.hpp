@@ -94,7 +94,7 @@ class BruteForce {
           sum += share * std::abs(target - median);
           break;
         case Criterion::poisson:
-          sum += share * ((target > 0 ? target * std::log(target / mean) : 0) - residual);
+          sum += share * ((target > 0 ? target * std::log1p(residual / mean) : 0) - residual);
       }
     }
     return sum;

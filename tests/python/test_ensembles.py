@@ -168,7 +168,7 @@ def test_a_warm_start_refuses_other_classes_or_columns(kind):
         (X.rename(columns={"a": "z"}), y),
     ]
     for other in others:
-        with pytest.raises(ValueError, match="classes|features|columns"):
+        with pytest.raises(ValueError, match=r"classes|features|columns"):
             model.fit(*other)
         np.testing.assert_array_equal(model.predict_proba(X), before)
 

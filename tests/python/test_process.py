@@ -44,7 +44,8 @@ def test_running_out_of_memory_in_a_worker_is_a_memory_error():
 def test_a_forked_child_can_use_threads_again():
     program = """
         X, y = rng.random((5000, 4)), rng.random(5000)
-        fit = lambda: bagwood.RandomForestRegressor(8, n_jobs=2, random_state=0).fit(X, y).predict(X)
+        forest = bagwood.RandomForestRegressor(8, n_jobs=2, random_state=0)
+        fit = lambda: forest.fit(X, y).predict(X)
         expected = fit()
         if (child := os.fork()) == 0:
             os._exit(7 if (fit() == expected).all() else 1)

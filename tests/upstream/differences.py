@@ -19,7 +19,10 @@ DIFFERENCES = {
         test_invalid_sample_weight_max_samples_bootstrap_combinations
     """,
     "trees grow on the core's threads, not through joblib": "test_backend_respected",
-    "a warm start refuses other outputs": "test_class_weight_errors[[]*Forest* test_class_weight_errors[[]ExtraTrees*",
+    "pins the order in which a mean is rounded": "test_1d_opposite_monotonicity_cst_data",
+    "a warm start refuses other outputs": """
+        test_class_weight_errors[[]RandomForest* test_class_weight_errors[[]ExtraTrees*
+    """,
     "expects a refusal of input that bagwood takes": """
         test_huge_allocations test_missing_value_errors test_predict_sparse_int64_indices_raises
     """,

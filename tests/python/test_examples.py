@@ -1,0 +1,25 @@
+"""The manual's examples run, and say what the manual says."""
+
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+DOCS = Path(__file__).parents[2] / "docs"
+
+
+def run(name, *arguments):
+    command = [sys.executable, "-W", "error", DOCS / "examples" / name, *arguments]
+    return subprocess.run(command, capture_output=True, text=True, check=True).stdout
+
+
+def test_quick_start():
+    held_out, out_of_bag = map(float, re.findall(r"\d\.\d+", run("quick_start.py")))
+    assert min(held_out, out_of_bag) > 0.95
+
+
+def test_bagging_lesson(tmp_path):
+    page = (DOCS / "bagging.md").read_text()
+    for line in run("bagging_lesson.py", tmp_path).splitlines():
+        assert line in page
+    assert {path.name for path in tmp_path.iterdir()} == set(re.findall(r"images/(\w+\.png)", page))
