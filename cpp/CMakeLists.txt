@@ -58,8 +58,9 @@ foreach(target IN LISTS targets)
     PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
     PRIVATE src)
   # The same bits everywhere: no fused or reordered arithmetic, whatever the parent project asks.
+  # Vectors never cross between instruction sets, so warnings about their ABI do not apply.
   target_compile_options(${target} PRIVATE
-    -fno-fast-math -ffp-contract=off -fno-math-errno ${BAGWOOD_WARNINGS}
+    -fno-fast-math -ffp-contract=off -fno-math-errno -Wno-psabi ${BAGWOOD_WARNINGS}
     $<$<CXX_COMPILER_ID:GNU>:-fno-semantic-interposition -fno-tree-slp-vectorize>)
   set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON)
 endforeach()

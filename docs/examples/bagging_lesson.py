@@ -89,7 +89,5 @@ for name, member in {
 # The bootstrap on its own: how far might the mean of these 30 values be off?
 means = [bootstrap_sample(points.y, random_state=seed).mean() for seed in range(2000)]
 low, high = np.percentile(means, [2.5, 97.5])
-print(
-    f"The mean of y is {points.y.mean():.1f}, and 95% of the samples' lie from {low:.1f} to {high:.1f}"
-)
+print(f"The mean of y is {points.y.mean():.1f}, with a 95% interval from {low:.1f} to {high:.1f}")
 print(f"Its standard error is {np.std(means):.2f}; the textbook formula gives {points.y.sem():.2f}")

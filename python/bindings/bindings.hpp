@@ -38,8 +38,9 @@ auto without_gil(const Work& work) {
 template <class T>
 const T* per_row(const std::optional<Array<T>>& array, std::size_t rows) {
   if (!array) return nullptr;
-  if (static_cast<std::size_t>(array->size()) != rows)
+  if (static_cast<std::size_t>(array->size()) != rows) {
     throw InvalidData("Expected an entry for each row");
+  }
   return array->data();
 }
 

@@ -29,8 +29,9 @@ Table of_columns(const py::tuple& arrays, std::size_t rows) {
     if (!py::isinstance<py::array>(item)) throw py::type_error("Expected arrays");
     const auto array = py::reinterpret_borrow<py::array>(item);
     columns.push_back(column_of(array));
-    if (static_cast<std::size_t>(array.size()) != rows)
+    if (static_cast<std::size_t>(array.size()) != rows) {
       throw InvalidData("The columns of X differ in length");
+    }
   }
   return Table::of_columns(std::move(columns), rows);
 }

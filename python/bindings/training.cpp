@@ -17,8 +17,9 @@ Forest train_forest(const Table& table, const py::array& y,
   } else {
     targets.labels = labels.emplace(y).data();
   }
-  if (sampling != nullptr && sampling->rows != table.rows())
+  if (sampling != nullptr && sampling->rows != table.rows()) {
     throw InvalidData("The sampling is for other rows");
+  }
   options.sample = sampling != nullptr ? std::optional(sampling->options()) : std::nullopt;
   options.weights = per_row(weights, table.rows());
   const Execution execution = interruptible(threads, progress);

@@ -1,4 +1,10 @@
-find_package(GTest REQUIRED)
+find_package(GTest)
+if(NOT GTest_FOUND)
+  include(FetchContent)
+  set(INSTALL_GTEST OFF CACHE BOOL "")
+  FetchContent_Declare(googletest GIT_REPOSITORY https://github.com/google/googletest GIT_TAG v1.14.0)
+  FetchContent_MakeAvailable(googletest)
+endif()
 
 add_executable(bagwood_tests
   base_test.cpp

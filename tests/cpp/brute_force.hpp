@@ -147,8 +147,9 @@ class BruteForce {
     Real best = kNotAllowed;
     bool varies = false;
     for (draw_.restart(key); draw_.has_more();) {
-      if (varies && static_cast<double>(drawn.size()) >= case_.options.tree.max_features->value)
+      if (varies && static_cast<double>(drawn.size()) >= case_.options.tree.max_features->value) {
         break;
+      }
       drawn.push_back(draw_.next());
       varies = varies || distinct_values(rows, drawn.back()).size() > 1;
       best = std::min(best, best_risk(rows, drawn.back()));

@@ -47,8 +47,9 @@ TEST(Sampler, WithoutReplacementDrawsOneAfterAnother) {
   const Sampler sampler(3, options, 3);
   // Row 0 comes first, or second after row 1 or row 2.
   EXPECT_NEAR(mean_counts(sampler)[0], 1.0 / 6 + 2.0 / 6 / 4 + 3.0 / 6 / 3, 0.015);
-  for (int member = 0; member < 100; ++member)
+  for (int member = 0; member < 100; ++member) {
     EXPECT_NE(sampler.draw(member)[0], sampler.draw(member)[1]);
+  }
 }
 
 TEST(Sampler, DrawsWholeGroupsWithinStrata) {

@@ -9,8 +9,9 @@ namespace {
 
 std::size_t leaf_of(const NodeTable& tree, const Case& made, std::size_t row) {
   std::size_t node = 0;
-  while (tree.children_left[node] >= 0)
+  while (tree.children_left[node] >= 0) {
     node = child_of(tree, node, made.at(row, tree.feature[node]));
+  }
   return node;
 }
 
@@ -20,8 +21,9 @@ Case forest_case(std::uint64_t seed) {
   made.weights.clear();
   made.options.n_estimators = 9;
   made.options.sample = SampleOptions{};
-  for (std::size_t cell = 0; seed % 3 == 0 && cell < made.cells.size(); cell += made.columns)
+  for (std::size_t cell = 0; seed % 3 == 0 && cell < made.cells.size(); cell += made.columns) {
     made.cells[cell] += 1e7;
+  }
   return made;
 }
 
@@ -88,8 +90,9 @@ TEST(Score, ARowScoresTheSameInAnyBatchOrLayout) {
     EXPECT_TRUE(found == expected) << seed;
 
     std::vector<Column> columns;
-    for (std::size_t column = 0; column < made.columns; ++column)
+    for (std::size_t column = 0; column < made.columns; ++column) {
       columns.push_back(made.table().column(column));
+    }
     const SparseCopy sparse(made, true);
     for (const Table& table : {Table::of_columns(columns, made.rows),
                                Table::sparse_rows(sparse.matrix(), made.rows, made.columns)}) {

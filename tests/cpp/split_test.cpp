@@ -63,8 +63,9 @@ TEST_P(EachCriterion, OtherOptionsDoNotDependOnTheStrategy) {
     if (seed % 3 == 0) tree.max_leaf_nodes = 12;
     if (seed % 5 == 0) tree.ccp_alpha = 0.005;
     if (made.outputs == 1 && (made.classes.empty() || made.classes[0] == 2)) {
-      for (std::size_t i = 0; i < made.columns; ++i)
+      for (std::size_t i = 0; i < made.columns; ++i) {
         tree.monotonic_cst.push_back(static_cast<int>((seed + i) % 3) - 1);
+      }
     }
     agreed_bytes(made);
   }
@@ -89,10 +90,12 @@ TEST(Split, ALargeTreeOnCompactCopiesSendsEachRowToItsOwnLeaf) {
   Case made;
   made.rows = 70'000;  // Past 16-bit codes, and enough for Workset::focus().
   made.columns = 8;
-  for (std::size_t cell = 0; cell < made.rows * made.columns; ++cell)
+  for (std::size_t cell = 0; cell < made.rows * made.columns; ++cell) {
     made.cells.push_back(bell(random));
-  for (std::size_t row = 0; row < made.rows; ++row)
+  }
+  for (std::size_t row = 0; row < made.rows; ++row) {
     made.values.push_back(made.at(row, 0) + bell(random));
+  }
   made.options.n_estimators = 1;
   made.options.sample.reset();
   made.options.tree.max_features = Amount::count(2);

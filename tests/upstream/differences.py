@@ -2,7 +2,7 @@
 
 DIFFERENCES = {
     "categories are not split natively": """
-        *categor* test_error test_missing_values_best_splitter_on_equal_nodes_no_missing[[]*cat*
+        *categor* test_missing_values_best_splitter_on_equal_nodes_no_missing[[]*cat*
     """,
     "relies on scikit-learn's private names or types": """
         test_build_pruned_tree_infinite_loop test_build_pruned_tree_py test_class_weights_forest
@@ -20,6 +20,7 @@ DIFFERENCES = {
     """,
     "trees grow on the core's threads, not through joblib": "test_backend_respected",
     "pins the order in which a mean is rounded": "test_1d_opposite_monotonicity_cst_data",
+    "has categories (1.10), or two faults and expects the other's error": "test_tree.test_error",
     "a warm start refuses other outputs": """
         test_class_weight_errors[[]RandomForest* test_class_weight_errors[[]ExtraTrees*
     """,

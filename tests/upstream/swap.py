@@ -18,8 +18,10 @@ for package in (sklearn.ensemble, sklearn.tree):
 
 def pytest_collection_modifyitems(items):
     for item in items:
+        module = item.module.__name__.rpartition(".")[2]
+        names = item.name, item.originalname, f"{module}.{item.name}"
         for reason, patterns in DIFFERENCES.items():
-            if any(item.originalname == p or fnmatchcase(item.name, p) for p in patterns.split()):
+            if any(fnmatchcase(name, pattern) for name in names for pattern in patterns.split()):
                 item.add_marker(pytest.mark.xfail(reason=reason))
                 break
 

@@ -1,6 +1,7 @@
 // One exact type for every feature value and threshold, and its order-preserving integer keys.
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <limits>
 #include <type_traits>
@@ -55,7 +56,7 @@ BAGWOOD_INLINE KeyOf<T> order_key(T value) {
     const auto bits = bit_cast<Key>(value);
     const Key magnitude = bits & ~kSignBit<Key>;
     const Key negative = Key{0} - (bits >> (8 * sizeof(Key) - 1));
-    const Key missing = Key{0} - static_cast<Key>(value != value);
+    const Key missing = Key{0} - static_cast<Key>(std::isnan(value));
     return (kSignBit<Key> + ((magnitude ^ negative) - negative)) | missing;
   } else {
     return static_cast<Key>(value) ^ (std::is_signed_v<T> ? kSignBit<Key> : Key{0});

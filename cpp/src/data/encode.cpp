@@ -150,8 +150,9 @@ class Encoder {
     const std::size_t rows = rows_;
     const auto common = likeliest_majority(cells, rows);
     std::uint32_t others = 0;
-    for (std::size_t row = 0; row < rows; ++row)
+    for (std::size_t row = 0; row < rows; ++row) {
       others += static_cast<std::uint32_t>(cells[row] != common);
+    }
 
     if (std::size_t{others} * 3 >= rows) {
       for (std::size_t row = 0; row < rows; ++row) cells[row] = to_key(cells[row]);
@@ -216,8 +217,9 @@ class Encoder {
     column.common_code = static_cast<std::int32_t>(common);
     column.listed = static_cast<std::int32_t>(listed);
     std::copy_n(rows, listed, arrays.listed_rows);
-    for (std::size_t i = 0; i < listed; ++i)
+    for (std::size_t i = 0; i < listed; ++i) {
       arrays.listed_codes[i] = static_cast<std::int32_t>(code_at(i));
+    }
     if (!with_codes) return;
     column.codes.fill(arrays.codes, rows_, [common](std::size_t) { return common; });
     column.codes.as_array(arrays.codes, [&](auto* codes) {
@@ -296,8 +298,9 @@ EncodedTable encode(const Table& table, const std::vector<std::uint32_t>& order,
   job.encoded.memory.resize(columns);
   if (table.is_sparse()) {
     job.place.assign(table.rows(), kAbsent);
-    for (std::size_t i = 0; i < order.size(); ++i)
+    for (std::size_t i = 0; i < order.size(); ++i) {
       job.place[order[i]] = static_cast<std::int32_t>(i);
+    }
   }
 
   const std::size_t cells = table.is_sparse() ? table.compressed().entries : table.rows() * columns;

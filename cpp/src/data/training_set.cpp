@@ -64,8 +64,9 @@ TrainingSet::TrainingSet(const Table& table, const Targets& targets,
     source_rows = sort_rows(targets.values, outputs, present);
     values.reserve(rows() * outputs);
     for (std::size_t output = 0; output < outputs; ++output) {
-      for (const std::size_t row : source_rows)
+      for (const std::size_t row : source_rows) {
         values.push_back(targets.values[row * outputs + output]);
+      }
     }
   }
   features = encode(table, source_rows, execution);

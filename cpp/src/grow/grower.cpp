@@ -90,11 +90,9 @@ class TreeGrower final : public Grower {
       }
       if (bud.run.size == 1) {
         write_row_leaf(bud.run);
-      } else if (!can_split(bud)) {
-        write_leaf(bud.run);
-      } else if (bud.run.size == 2 && splits_any_pair_) {
+      } else if (bud.run.size == 2 && splits_any_pair_ && can_split(bud)) {
         split_pair(bud.run);
-      } else if (try_split(bud)) {
+      } else if (can_split(bud) && try_split(bud)) {
         continue;
       } else {
         write_leaf(bud.run);
@@ -131,8 +129,9 @@ class TreeGrower final : public Grower {
       const auto index = static_cast<std::ptrdiff_t>(entries.size());
       Entry& entry = entries.emplace_back();
       entry.bud = bud;
-      if (can_split(bud) && find_split(PaddedRun(bud.run, data_).node(), entry.split))
+      if (can_split(bud) && find_split(PaddedRun(bud.run, data_).node(), entry.split)) {
         by_gain.emplace(entry.split.gain, -index);
+      }
       entry.split.view.codes = nullptr;
     };
     add(root);
@@ -182,8 +181,9 @@ class TreeGrower final : public Grower {
                          [&](std::int32_t row) { return targets[row] == targets[*rows]; });
     };
     for (std::size_t output = 1; output < data_.shape().outputs; ++output) {
-      if (!(classifies_ ? all_equal(data_.labels(output)) : all_equal(data_.values(output))))
+      if (!(classifies_ ? all_equal(data_.labels(output)) : all_equal(data_.values(output)))) {
         return false;
+      }
     }
     return true;
   }

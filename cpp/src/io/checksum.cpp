@@ -40,10 +40,12 @@ std::uint64_t checksum(std::string_view bytes) {
     for (const std::uint64_t lane : lanes) hash = (hash ^ absorb(0, lane)) * kPrime1 + kPrime4;
   }
   hash += size;
-  while (bytes.size() >= 8)
+  while (bytes.size() >= 8) {
     hash = rotate(hash ^ absorb(0, take<std::uint64_t>(bytes)), 27) * kPrime1 + kPrime4;
-  if (bytes.size() >= 4)
+  }
+  if (bytes.size() >= 4) {
     hash = rotate(hash ^ take<std::uint32_t>(bytes) * kPrime1, 23) * kPrime2 + kPrime3;
+  }
   while (!bytes.empty()) hash = rotate(hash ^ take<std::uint8_t>(bytes) * kPrime5, 11) * kPrime1;
   hash = (hash ^ hash >> 33) * kPrime2;
   hash = (hash ^ hash >> 29) * kPrime3;

@@ -97,8 +97,9 @@ struct Sampler::Plan {
       const std::size_t begin = strata.starts[stratum];
       const std::size_t size = strata.starts[stratum + 1] - begin;
       std::vector<double> chances(weights != nullptr ? size : 0);
-      for (std::size_t i = 0; i < chances.size(); ++i)
+      for (std::size_t i = 0; i < chances.size(); ++i) {
         chances[i] = weights[strata.items[begin + i]];
+      }
       urns.emplace_back(size, std::move(chances), options.replace);
     }
   }
@@ -106,8 +107,9 @@ struct Sampler::Plan {
   template <class Visit>
   void for_each_row(std::uint32_t unit, const Visit& visit) const {
     if (groups.size() == 0) return visit(unit);
-    for (std::size_t i = groups.starts[unit]; i < groups.starts[unit + 1]; ++i)
+    for (std::size_t i = groups.starts[unit]; i < groups.starts[unit + 1]; ++i) {
       visit(groups.items[i]);
+    }
   }
 
   std::int32_t stratum_of(std::uint32_t unit, const std::int32_t* row_strata) const {

@@ -64,8 +64,9 @@ std::vector<std::uint32_t> Urn::without_replacement(std::size_t draws, Random& r
   if (draws == size_) return numbers;
 
   if (weights_.empty()) {
-    for (std::uint32_t i = 0; i < draws; ++i)
+    for (std::uint32_t i = 0; i < draws; ++i) {
       std::swap(numbers[i], numbers[i + random.below(size_ - i)]);
+    }
   } else {
     // Efraimidis and Spirakis: each number arrives after an exponential wait, at a rate equal to
     // its weight, and the first to arrive are drawn.

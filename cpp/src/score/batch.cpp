@@ -46,8 +46,9 @@ std::vector<Crown> make_crowns(const Forest& forest, const Table& table, const P
   std::vector<Crown> crowns;
   if (table.rows() < 96 || plan.block_rows < StagedColumns::kTileRows) return crowns;
   crowns.reserve(forest.size());
-  for (std::size_t tree = 0; tree < forest.size(); ++tree)
+  for (std::size_t tree = 0; tree < forest.size(); ++tree) {
     crowns.emplace_back(forest.tree(tree), forest.shape());
+  }
   return crowns;
 }
 
@@ -179,8 +180,9 @@ void average_trees(const Forest& forest, const Table& table, const RowSet* voter
       [&](std::size_t first, std::size_t count) {
         for (std::size_t row = first; row < first + count; ++row) {
           const auto trees = static_cast<double>(voters != nullptr ? votes[row] : forest.size());
-          for (std::size_t column = 0; column < width; ++column)
+          for (std::size_t column = 0; column < width; ++column) {
             predictions[row * width + column] /= trees;
+          }
         }
       });
 }
@@ -211,8 +213,9 @@ void apply(const Forest& forest, const Table& features, std::int64_t* leaves,
   std::vector<std::vector<std::uint32_t>> numbers(forest.size());
   const double nanoseconds = 5.0 * static_cast<double>(forest.size() * forest.tree(0).nodes.size);
   run_parallel(forest.size(), threads_for(nanoseconds, execution), execution, [&](Worker& worker) {
-    for (std::size_t tree = 0; worker.next(tree);)
+    for (std::size_t tree = 0; worker.next(tree);) {
       numbers[tree] = preorder_numbers(forest.tree(tree), forest.shape());
+    }
   });
   walk_blocks(
       forest, features, nullptr, execution, nothing,

@@ -9,8 +9,8 @@ struct CrownReader {
   int shift;
   int exits = 0;
 
-  /// Any outline gives a crown that scores rightly.
-  void add(const Node* node) {  // NOLINT(misc-no-recursion): at most kMostInCrown deep.
+  /// Any outline gives a crown that scores rightly, and recurses at most kMostInCrown deep.
+  void add(const Node* node) {
     const bool is_inside = (outline & 1) != 0 && !node->is_stop() && crown.size < kMostInCrown;
     outline >>= 1;
     if (!is_inside) {

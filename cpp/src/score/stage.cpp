@@ -35,14 +35,15 @@ void convert(const Column& cells, std::size_t count, std::uint32_t* keys, std::s
   Oddities found = oddities;
   const auto convert_one = [&](T value) {
     const auto nearest = static_cast<float>(value);
-    found.missing |= static_cast<std::uint32_t>(nearest != nearest);
+    found.missing |= static_cast<std::uint32_t>(std::isnan(nearest));
     found.beyond_floats |= static_cast<std::uint32_t>(is_infinite(nearest));
     return key_of(value);
   };
   if (cells.stride == sizeof(T) && key_stride == 1) {  // The compiler vectorises this case.
     const auto* bytes = static_cast<const char*>(cells.data);
-    for (std::size_t i = 0; i < count; ++i)
+    for (std::size_t i = 0; i < count; ++i) {
       keys[i] = convert_one(read_unaligned<T>(bytes + i * sizeof(T)));
+    }
   } else {
     for (std::size_t i = 0; i < count; ++i) keys[i * key_stride] = convert_one(cell<T>(cells, i));
   }

@@ -74,8 +74,9 @@ class Pool {
   BAGWOOD_NOINLINE void add_from_crown() {
     const Crown& crown = walk_.crowns[walk_.first_tree + next_tree_];
     if (next_row_ == 0) {
-      for (int i = 0; i < crown.size; ++i)
+      for (int i = 0; i < crown.size; ++i) {
         asked_[i] = walk_.columns.column(crown.questions[i].selector);
+      }
     }
     Unsigneds ruled_out[kTile / kLanes]{};
     const std::size_t first = next_row_;
@@ -107,8 +108,9 @@ class Pool {
     if (going_on != ~0U) {
       const Node** leaves = leaves_ + result;
 #pragma GCC unroll 8
-      for (std::size_t i = 0; i < count; ++i)
+      for (std::size_t i = 0; i < count; ++i) {
         leaves[i] = nodes[static_cast<std::uint32_t>(exits[i])];
+      }
     }
     Walker* next = walkers_ + size_;
     for (; going_on != 0; going_on &= going_on - 1) {

@@ -52,8 +52,9 @@ class ClassTally {
   Rows select(const Rows& rows, const std::int32_t* places, int size) const {
     Sum* weights = scratch_.take<Sum>(size);
     auto* classes = scratch_.take<std::int32_t>(std::size_t{1} * outputs() * padded(size) + kPad);
-    for (int i = padded(size) - kPad; i < padded(size); i += kLanes)
+    for (int i = padded(size) - kPad; i < padded(size); i += kLanes) {
       store(weights + i, Lanes<Sum>{});
+    }
     for (int i = 0; i < size; ++i) weights[i] = rows.weights[places[i]];
     for (int output = 0; output < outputs(); ++output) {
       const std::int32_t* from = rows.of_output(output);

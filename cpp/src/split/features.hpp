@@ -155,8 +155,9 @@ class Features {
   static std::int32_t look_up(const EncodedColumn& column, std::int32_t row) {
     if (column.listed == 0) return column.common_code;
     const std::int32_t* at = column.listed_rows;
-    for (int size = column.listed; size > 1; size -= size / 2)
+    for (int size = column.listed; size > 1; size -= size / 2) {
       at += at[size / 2] <= row ? size / 2 : 0;
+    }
     return *at == row ? column.listed_codes[at - column.listed_rows] : column.common_code;
   }
 

@@ -41,8 +41,8 @@ BAGWOOD_INLINE void scatter(Sum* histogram, const std::ptrdiff_t (&origins)[4],
 #pragma GCC unroll 8
     for (int i = 0; i < kPad; ++i) {
       const std::ptrdiff_t place = places[i];
-      Sum* cell = reinterpret_cast<Sum*>(starts[i % 4]) +
-                  place * Width;  // NOLINT(performance-no-int-to-ptr)
+      // NOLINTNEXTLINE(performance-no-int-to-ptr)
+      Sum* cell = reinterpret_cast<Sum*>(starts[i % 4]) + place * Width;
       if constexpr (Width == 1) {
         *cell += sums[i];
       } else {

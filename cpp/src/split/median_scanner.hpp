@@ -124,8 +124,9 @@ class MedianScanner {
   auto sort_rows(const KeyOfRow& key_of) -> const Keyed<decltype(key_of(0))>* {
     using Entry = Keyed<decltype(key_of(0))>;
     auto* entries = static_cast<Entry*>(scratch_.take_record<Entry>(2 * std::size_t{1} * size_));
-    for (int i = 0; i < size_; ++i)
+    for (int i = 0; i < size_; ++i) {
       new (entries + i) Entry{key_of(i), static_cast<std::uint32_t>(i)};
+    }
     return radix_sort(entries, entries + size_, size_);
   }
 
@@ -176,8 +177,9 @@ class MedianScanner {
 
     for (int i = 0; i < count; i += kLanes) {
       RealMask allowed = load(left_weights + i) > 0;  // Not the padding.
-      if (limits_.active())
+      if (limits_.active()) {
         allowed = allowed & limits_.allow_sizes(load(left_rows + i), load(left_weights + i));
+      }
       if (window.view.direction != 0) {
         allowed = allowed & limits_.allow_values(load(left_medians + i), load(right_medians + i),
                                                  window.view.direction);

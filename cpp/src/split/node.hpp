@@ -93,8 +93,9 @@ class Scratch {
   BAGWOOD_INLINE T* histogram(std::size_t size) {
     std::vector<T>& cells = of<T>(int_cells_, double_cells_);
     if (cells.size() < size + 16) cells.assign(size + size / 2 + 16, 0);
-    const auto misalignment = reinterpret_cast<std::uintptr_t>(cells.data()) % 64;
-    return cells.data() + (64 - misalignment) / sizeof(T);
+    const std::size_t to_next_line =
+        (64 - reinterpret_cast<std::uintptr_t>(cells.data()) % 64) / sizeof(T);
+    return &cells[to_next_line];
   }
 
   /// Likewise.

@@ -49,8 +49,9 @@ BAGWOOD_INLINE Several<Ints, Count> sum_packed(const std::int32_t* codes,
   do {
 #pragma GCC unroll 4
     for (int row = 0; row < 4; ++row) {
-      for (int i = 0; i < Count; ++i)
+      for (int i = 0; i < Count; ++i) {
         sums.at[i] += (cuts.at[i] + 1 > codes[first + row]) & packed[first + row];
+      }
     }
   } while ((first += 4) < rows);
   return sums;

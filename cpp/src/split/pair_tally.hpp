@@ -60,8 +60,9 @@ class PairTally {
     for (int output = 0; output < outputs(); ++output) {
       const Sum* from = rows.of_output(output);
       Sum* to = pairs + std::ptrdiff_t{2} * output * padded(size);
-      for (int i = 2 * (padded(size) - kPad); i < 2 * padded(size); i += kLanes)
+      for (int i = 2 * (padded(size) - kPad); i < 2 * padded(size); i += kLanes) {
         store(to + i, Lanes<Sum>{});
+      }
       for (int i = 0; i < size; ++i) {
         store(to + 2 * i, load_vector<2>(from + 2 * places[i]));
         negatives += static_cast<int>(places[i] < rows.negatives);

@@ -65,8 +65,9 @@ BAGWOOD_INLINE Ranks rank_by_counting(const std::int32_t* codes, int size, Scrat
   }
   for (int first = 0; first < end; first += kPad) {
 #pragma GCC unroll 8
-    for (int i = first; i < first + kPad; ++i)
+    for (int i = first; i < first + kPad; ++i) {
       cuts[static_cast<std::uint32_t>(ranks[i])] = codes[i];
+    }
   }
   return {{ranks, 0, 0, end}, cuts};
 }

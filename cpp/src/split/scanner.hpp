@@ -18,13 +18,14 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <vector>
+#include <new>
+#include <utility>
 
-#include "split/features.hpp"
 #include "split/quadratic.hpp"
 #include "split/ranks.hpp"
 #include "split/referee.hpp"
 #include "split/strategy.hpp"
+#include "split/window.hpp"
 
 BAGWOOD_KERNEL_BEGIN
 
@@ -34,16 +35,8 @@ class Scanner {
   using Tally = typename Criterion::Tally;
   using Sum = typename Tally::Sum;
   using Sums = typename Tally::Sums;
+  using Window = typename Windows<Tally>::Window;
   static constexpr bool kReadsLists = true;
-
-  struct Window {
-    typename Tally::Rows rows;
-    const std::int32_t* codes;
-    Range range;
-    const Sum* before;
-    int rows_before;
-    ViewId view;
-  };
 
   BAGWOOD_INLINE Scanner(const Tally& tally, const Criterion& criterion, const Limits& limits,
                          Strategy strategy, Scratch& scratch)
@@ -52,7 +45,7 @@ class Scanner {
         limits_(limits),
         forced_(strategy),
         scratch_(scratch),
-        zeros_(zeroed_sums()),
+        windows_(tally, scratch),
         vectors_(scratch.take<Sum>(std::size_t{3} * kLanes * tally.channels())) {
     store(singles_.rows, Ints{});
     store(singles_.keys, splat(0.0));
@@ -68,7 +61,7 @@ class Scanner {
   }
 
   BAGWOOD_INLINE Window whole(const std::int32_t* codes, Range range, ViewId view) const {
-    return {tally_.rows(), codes, range, zeros_, 0, view};
+    return windows_.whole(codes, range, view);
   }
 
   /// Considers every cut from range.low up to, but not always including, range.high.
@@ -84,8 +77,9 @@ class Scanner {
   void try_cut(const Window& window, std::int32_t cut) {
     const Scratch::Mark mark = scratch_.mark();
     Sum* sums = scratch_.take<Sum>(tally_.channels());
-    for (int channel = 0; channel < tally_.channels(); ++channel)
+    for (int channel = 0; channel < tally_.channels(); ++channel) {
       sums[channel] = window.before[channel];
+    }
     tally_.sum_left(window.rows, window.codes, cut, sums);
     int rows = window.rows_before;
     for (int i = 0; limits_.counts_rows() && i < window.rows.size; ++i) {
@@ -98,14 +92,15 @@ class Scanner {
   /// search() for a node whose other rows all have the code `common`.
   void search_listed(const Listed& listed, Range range, std::int32_t common, ViewId view) {
     if (range.low == range.high) return offer_listed(listed, range.low, common, view);
-    const Window all = window_of(listed, range, view);
+    const Window all = windows_.of_listed(listed, range, view);
     if (range.low < common) {
-      const Window below = range.high < common ? all : narrow(all, {range.low, common - 1});
+      const Window below =
+          range.high < common ? all : windows_.narrow(all, {range.low, common - 1});
       if (below.range.low < below.range.high) search(below);
       try_cut(below, below.range.high);
     }
     if (range.high > common) {
-      const Window above = window_above(all, common);
+      const Window above = windows_.above(all, common);
       offer_one(above.before, above.rows_before, common, view);
       if (above.range.low < above.range.high) search(above);
     }
@@ -115,8 +110,8 @@ class Scanner {
   void try_listed_cut(const Listed& listed, Range range, std::int32_t common, ViewId view,
                       std::int32_t cut) {
     if (range.low == range.high) return offer_listed(listed, range.low, common, view);
-    const Window all = window_of(listed, range, view);
-    try_cut(cut < common ? all : window_above(all, common), cut);
+    const Window all = windows_.of_listed(listed, range, view);
+    try_cut(cut < common ? all : windows_.above(all, common), cut);
   }
 
   /// Completes the searches so far. Their scratch memory is not needed afterwards.
@@ -145,12 +140,6 @@ class Scanner {
     std::int32_t rows[kLanes];
     double keys[kLanes];
   };
-
-  BAGWOOD_INLINE Sum* zeroed_sums() const {
-    Sum* sums = scratch_.take<Sum>(tally_.channels());
-    for (int i = 0; i < tally_.channels(); i += kLanes) store(sums + i, Lanes<Sum>{});
-    return sums;
-  }
 
   enum Use : std::uint8_t { kLeft, kCarry, kSingles };
 
@@ -189,8 +178,9 @@ class Scanner {
   BAGWOOD_INLINE void offer_one(const Sum* sums, int rows, std::int32_t cut, ViewId view) {
     if (view.direction != 0 && singles_.count > 0) offer_singles(0);
     const int lane = singles_.count++;
-    for (int channel = 0; channel < tally_.channels(); ++channel)
+    for (int channel = 0; channel < tally_.channels(); ++channel) {
       vectors(kSingles)[channel * kLanes + lane] = sums[channel];
+    }
     singles_.rows[lane] = rows;
     singles_.keys[lane] = view.key_base + cut;
     if (view.direction != 0 || singles_.count == kLanes) offer_singles(view.direction);
@@ -210,16 +200,11 @@ class Scanner {
   /// The one cut of a node that has two codes: `common`, and `code` in the listed rows.
   BAGWOOD_INLINE void offer_listed(const Listed& listed, std::int32_t code, std::int32_t common,
                                    ViewId view) {
-    Sum* sums = zeroed_sums();
+    Sum* sums = windows_.zeroed_sums();
     tally_.sum_at(listed.places, listed.size, sums);
     if (code < common) return offer_one(sums, listed.size, code, view);
-    take_from_totals(sums);
+    windows_.take_from_totals(sums);
     offer_one(sums, tally_.rows().size - listed.size, common, view);
-  }
-
-  BAGWOOD_INLINE void take_from_totals(Sum* sums) const {
-    for (int channel = 0; channel < tally_.channels(); ++channel)
-      sums[channel] = tally_.totals()[channel] - sums[channel];
   }
 
   BAGWOOD_INLINE void search_pairs(const Window& window) {
@@ -245,8 +230,9 @@ class Scanner {
     const Strategy strategy = choose_strategy(problem, forced_);
     if (strategy == Strategy::coarse) return start_coarse(window, coarse_shift(problem));
     if (strategy == Strategy::pairs) return search_pairs(window);
-    if (problem.cuts == 1 && forced_ == Strategy::automatic)
+    if (problem.cuts == 1 && forced_ == Strategy::automatic) {
       return try_cut(window, window.range.low);
+    }
 
     const Scratch::Mark mark = scratch_.mark();
     if (strategy == Strategy::direct) {
@@ -354,8 +340,8 @@ class Scanner {
   void refine(const Coarse& coarse, int first_bin, int last_bin) {
     const Scratch::Mark mark = scratch_.mark();
     const std::int32_t low = coarse.low;
-    Window window = narrow(coarse.window, {low + (first_bin << coarse.shift),
-                                           low + (((last_bin + 1) << coarse.shift) - 1)});
+    Window window = windows_.narrow(coarse.window, {low + (first_bin << coarse.shift),
+                                                    low + (((last_bin + 1) << coarse.shift) - 1)});
     if (window.range.low < window.range.high) {
       Sum* before = scratch_.take<Sum>(tally_.channels());
       for (int channel = 0; channel < tally_.channels(); ++channel) {
@@ -369,57 +355,12 @@ class Scanner {
     scratch_.rewind(mark);
   }
 
-  /// The window's rows in `range`, of which there must be one. The sums before it are not updated.
-  Window narrow(const Window& window, Range range) const {
-    const int size = window.rows.size;
-    auto* places = scratch_.take<std::int32_t>(size + kPad);
-    int kept = 0;
-    for (int first = 0; first < size; first += kLanes) {
-      const Ints codes = load(window.codes + first);
-      const unsigned inside = to_bits((codes > range.low - 1) & (codes < range.high + 1));
-      store_chosen(places + kept, lane_numbers() + first, inside);
-      kept += count_lanes(inside);
-    }
-    if (places[kept - 1] >= size) kept -= places[kept - 1] - (size - 1);  // The padding came too.
-
-    auto* codes = scratch_.take<std::int32_t>(kept + kPad);
-    for (int i = 0; i < kept; ++i) codes[i] = window.codes[places[i]];
-    pad_with_last(codes, kept);
-    return {tally_.select(window.rows, places, kept),
-            codes,
-            range_of(codes, kept),
-            window.before,
-            window.rows_before,
-            window.view};
-  }
-
-  Window window_of(const Listed& listed, Range range, ViewId view) const {
-    return {tally_.select(tally_.rows(), listed.places, listed.size),
-            listed.codes,
-            range,
-            zeros_,
-            0,
-            view};
-  }
-
-  /// The listed rows above the common code. All the node's other rows are before them.
-  Window window_above(const Window& listed, std::int32_t common) const {
-    Window above =
-        listed.range.low > common ? listed : narrow(listed, {common + 1, listed.range.high});
-    Sum* sums = zeroed_sums();
-    tally_.sum_left(above.rows, above.codes, above.range.high, sums);
-    take_from_totals(sums);
-    above.before = sums;
-    above.rows_before = tally_.rows().size - above.rows.size;
-    return above;
-  }
-
   const Tally& tally_;
   const Criterion& criterion_;
   const Limits& limits_;
   Strategy forced_;
   Scratch& scratch_;
-  const Sum* zeros_;
+  Windows<Tally> windows_;
   Sum* vectors_;
   Singles singles_;
   Coarse* unrefined_ = nullptr;

@@ -227,10 +227,12 @@ BAGWOOD_INLINE Verdict screen_by_size(const NodeRows& node, SearchSpace& space, 
 }  // namespace
 
 Verdict screen(const NodeRows& node, SearchSpace& space, Split& split) {
-  if (!space.data.shape().is_classifier())
+  if (!space.data.shape().is_classifier()) {
     return screen_by_size<PackedResiduals>(node, space, split);
-  if (has_two_classes(node, space.data))
+  }
+  if (has_two_classes(node, space.data)) {
     return screen_by_size<PackedTwoClasses>(node, space, split);
+  }
   return screen_by_size<PackedClasses>(node, space, split);
 }
 

@@ -151,8 +151,9 @@ class Search {
   /// Each step waits long for its loads, so it is taken for several features before the next.
   BAGWOOD_NOINLINE void try_random_cuts() {
     const int count = std::exchange(random_count_, 0);
-    for (int i = 0; i < count; ++i)
+    for (int i = 0; i < count; ++i) {
       draw_threshold(space_.views[random_cuts_[i].view], random_cuts_[i].known);
+    }
     std::int32_t cuts[kRandomBatch];
     for (int i = 0; i < count; ++i) {
       const RandomCut& queued = random_cuts_[i];
@@ -160,8 +161,9 @@ class Search {
       cuts[i] = cut_in_node(space_.data.column(view.feature), queued.codes, node_.size(),
                             queued.known, view.random_threshold);
     }
-    for (int i = 0; i < count; ++i)
+    for (int i = 0; i < count; ++i) {
       scan_.try_cut(scan_.whole(random_cuts_[i].codes, {}, random_cuts_[i].id), cuts[i]);
+    }
   }
 
   BAGWOOD_INLINE Number draw_threshold(View& view, Range range) const {

@@ -41,8 +41,9 @@ BAGWOOD_INLINE Strategy choose_strategy(const Problem& problem, Strategy forced)
   }
   if (cuts < 32) return Strategy::direct;
   if (problem.has_bound) {
-    if (cuts * problem.channels <= std::min<std::int64_t>(3 * rows + 64, 8192))
+    if (cuts * problem.channels <= std::min<std::int64_t>(3 * rows + 64, 8192)) {
       return Strategy::direct;
+    }
     return problem.has_real_sums && rows <= 100 ? Strategy::counted : Strategy::coarse;
   }
   // With no bound, a coarse search only splits the window into smaller ones.

@@ -67,8 +67,9 @@ class RowWeights {
     sampler_.emplace(rows, sample, options.seed);
     combined_ = sampler_->weights_within_groups();
     if (combined_.empty()) return;
-    for (std::size_t row = 0; in_trees_ != nullptr && row < rows; ++row)
+    for (std::size_t row = 0; in_trees_ != nullptr && row < rows; ++row) {
       combined_[row] *= in_trees_[row];
+    }
     in_trees_ = combined_.data();
   }
 
