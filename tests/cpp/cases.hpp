@@ -111,9 +111,11 @@ inline Case random_case(std::uint64_t seed, Criterion criterion, std::uint32_t m
   add_targets(made, criterion, random);
 
   const std::uint32_t weighting = random.below(8);
+  const std::uint32_t most_weight = seed % 2 == 0 ? 100000 : 1000;
   for (std::size_t row = 0; weighting < 3 && row < made.rows; ++row) {
     const double small_count = row == 0 ? 1 : random.below(4);
-    const double weight[] = {small_count, 1.0 + random.below(100000), std::exp(3 * bell(random))};
+    const double weight[] = {small_count, 1.0 + random.below(most_weight),
+                             std::exp(3 * bell(random))};
     made.weights.push_back(weight[weighting]);
   }
   ForestOptions& options = made.options;

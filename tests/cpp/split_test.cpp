@@ -9,7 +9,8 @@ namespace bagwood::test {
 namespace {
 
 constexpr Strategy kStrategies[] = {Strategy::automatic, Strategy::pairs,  Strategy::direct,
-                                    Strategy::counted,   Strategy::marked, Strategy::coarse};
+                                    Strategy::counted,   Strategy::marked, Strategy::sorted,
+                                    Strategy::coarse};
 
 /// BAGWOOD_TEST_EFFORT=50 tries fifty times as many cases.
 std::uint64_t cases(std::uint64_t usual) {
@@ -18,7 +19,8 @@ std::uint64_t cases(std::uint64_t usual) {
 }
 
 /// The tree's bytes, which every strategy must give with every instruction set.
-std::string agreed_bytes(const Case& made, Span<Strategy> strategies = {kStrategies, 6}) {
+std::string agreed_bytes(const Case& made,
+                         Span<Strategy> strategies = {kStrategies, std::size(kStrategies)}) {
   std::string agreed;
   for (const char* isa : {"baseline", "avx2"}) {
     const ForcedIsa forced(isa);

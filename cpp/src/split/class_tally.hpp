@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <numeric>
 
+#include "base/radix_sort.hpp"
 #include "split/histogram.hpp"
 #include "split/tally.hpp"
 
@@ -123,6 +124,43 @@ class ClassTally {
       left[channel] = so_far - previous + before[channel];
       previous = so_far;
     }
+  }
+
+  /// Entry i of each array is for a left side of `before` and the first i rows in `order`.
+  struct RunningSquares {
+    double* weights;
+    double* own;       ///< The sum over classes of their left weight squared.
+    double* products;  ///< That of their left weight times their total.
+  };
+
+  /// For one output. A row changes one class, so the time does not grow with the classes.
+  RunningSquares running_squares(const Rows& rows, const Keyed<std::uint32_t>* order,
+                                 const Sum* before) const {
+    const int size = rows.size;
+    const RunningSquares running{scratch_.take<double>(size), scratch_.take<double>(size),
+                                 scratch_.take<double>(size)};
+    Sum* left = scratch_.take<Sum>(counts_.classes);
+    const Sum* totals = totals_ + 1;
+    std::int64_t weight = before[0];
+    std::int64_t own = 0;
+    std::int64_t products = 0;
+    for (int label = 0; label < counts_.classes; ++label) {
+      const std::int64_t count = left[label] = before[1 + label];
+      own += count * count;
+      products += count * totals[label];
+    }
+    for (int i = 0; i < size; ++i) {
+      running.weights[i] = static_cast<double>(weight);
+      running.own[i] = static_cast<double>(own);
+      running.products[i] = static_cast<double>(products);
+      const std::int32_t label = rows.classes[order[i].index];
+      const std::int64_t added = rows.weights[order[i].index];
+      weight += added;
+      own += added * (2 * left[label] + added);
+      products += added * totals[label];
+      left[label] += static_cast<Sum>(added);
+    }
+    return running;
   }
 
   BAGWOOD_INLINE Sum* fill(const Rows& rows, const Bins& bins, Sum* /*positive*/) const {

@@ -31,6 +31,7 @@ class Entropy {
   using Tally = TallyType;
   using Sum = typename Tally::Sum;
   static constexpr bool kMayBound = false;
+  static constexpr bool kCountsClasses = false;
 
   BAGWOOD_INLINE Entropy(const Tally& tally, int /*repeats*/) : tally_(tally) {
     if (std::is_same_v<Sum, std::int32_t> && tally.totals()[0] < kTabulatedCounts) {

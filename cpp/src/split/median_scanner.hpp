@@ -7,10 +7,9 @@
 #include <cstdint>
 #include <numeric>
 
-#include "base/radix_sort.hpp"
 #include "split/pair_tally.hpp"
-#include "split/ranks.hpp"
 #include "split/referee.hpp"
+#include "split/sorted_rows.hpp"
 
 BAGWOOD_KERNEL_BEGIN
 
@@ -79,7 +78,8 @@ class MedianScanner {
     for (int output = 1; output < tally.outputs(); ++output) {
       const double* values = data.values(output);
       const Scratch::Mark mark = scratch.mark();
-      const auto* sorted = sort_rows([&](int i) { return order_key(values[node.rows[i]]); });
+      const auto* sorted =
+          sort_rows(size_, [&](int i) { return order_key(values[node.rows[i]]); }, scratch);
       for (int place = 0; place < size_; ++place) places(output)[sorted[place].index] = place;
       scratch.rewind(mark);
     }
@@ -120,32 +120,11 @@ class MedianScanner {
     tree_.insert(places(output)[row], tally_.rows().of_output(output) + 2 * row);
   }
 
-  template <class KeyOfRow>
-  auto sort_rows(const KeyOfRow& key_of) -> const Keyed<decltype(key_of(0))>* {
-    using Entry = Keyed<decltype(key_of(0))>;
-    auto* entries = static_cast<Entry*>(scratch_.take_record<Entry>(2 * std::size_t{1} * size_));
-    for (int i = 0; i < size_; ++i) {
-      new (entries + i) Entry{key_of(i), static_cast<std::uint32_t>(i)};
-    }
-    return radix_sort(entries, entries + size_, size_);
-  }
-
   /// Offers a cut between each two neighbouring keys. A key plus `first_cut` is its cut.
   template <class KeyOfRow>
   void scan(const Window& window, const KeyOfRow& key_of, std::int32_t first_cut) {
     const Scratch::Mark mark = scratch_.mark();
-    const Keyed<std::uint32_t>* sorted = sort_rows(key_of);
-    auto* cuts = scratch_.take<std::int32_t>(size_ + kPad);
-    auto* left_rows = scratch_.take<std::int32_t>(size_ + kPad);
-    int count = 0;
-    for (int i = 1; i < size_; ++i) {
-      cuts[count] = first_cut + static_cast<std::int32_t>(sorted[i - 1].key);
-      left_rows[count] = i;
-      count += static_cast<int>(sorted[i].key != sorted[i - 1].key);
-    }
-    pad_with_last(cuts, count);
-    pad_with_last(left_rows, count);
-
+    const auto [sorted, count, cuts, left_rows] = SortedRows(size_, key_of, first_cut, scratch_);
     const std::size_t room = padded(count);
     auto* const scores = scratch_.take<double>(4 * room);
     double* const left_weights = scores + room;

@@ -13,6 +13,7 @@ class Poisson {
  public:
   using Tally = TallyType;
   static constexpr bool kMayBound = false;
+  static constexpr bool kCountsClasses = false;
 
   BAGWOOD_INLINE Poisson(const Tally& tally, int /*repeats*/) : tally_(tally) {}
 

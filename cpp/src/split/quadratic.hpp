@@ -5,6 +5,7 @@
 //   score(left)   for each lane's left sums, a figure that rises with the cut's merit, or NaN if
 //                 the cut is not allowed. Swapping the two sides gives the same bits.
 //   gain(score)   the decrease in impurity times weight, in the tally's unit of weight
+//   kCountsClasses  whether it also has score_squares(), for the "sorted" strategy
 //   has_bound()   and, if kMayBound, may_beat(): which bins could hide a better cut
 #pragma once
 
@@ -35,6 +36,15 @@ class Quadratic {
   using Sum = typename Tally::Sum;
   static constexpr bool kMayBound = Tally::kOnePair || Tally::kHasClassChannels;
 
+  static constexpr bool kCountsClasses =
+      Tally::kHasClassChannels && std::is_same_v<Sum, std::int32_t>;
+
+  /// Sums over the classes, of l * l and of l * total.
+  struct Squares {
+    Reals own;
+    Reals products;
+  };
+
   /// `repeats` is 2 where one channel stands for both of two classes.
   BAGWOOD_INLINE Quadratic(const Tally& tally, int repeats)
       : tally_(tally),
@@ -51,12 +61,10 @@ class Quadratic {
 
   BAGWOOD_INLINE Reals score(const typename Tally::Sums& left) const {
     const Reals left_weight = to_reals(left[0]);
-    const Reals right_weight = weight_ - left_weight;
-    if constexpr (Tally::kHasClassChannels && std::is_same_v<Sum, std::int32_t>) {
-      if (weight_ * tally_.outputs() <= kMostForIntegers) {
-        return small_squares(left, left_weight) / (left_weight * right_weight);
-      }
+    if constexpr (kCountsClasses) {
+      if (has_exact_squares()) return score_squares(left_weight, sum_squares(left));
     }
+    const Reals right_weight = weight_ - left_weight;
     const auto square = [&](Reals sum, double total) {
       const Reals imbalance = sum * right_weight - (total - sum) * left_weight;
       return imbalance * imbalance;
@@ -66,6 +74,22 @@ class Quadratic {
       squares += square(to_reals(left[channel]), tally_.totals()[channel]);
     }
     return squares / (left_weight * right_weight);
+  }
+
+  /// Whether the score may be had from Squares, which are then exact. Expanding the squares cancels
+  /// digits: it errs by 2^-52 of the weight squared, where an impure node scores up to the weight.
+  BAGWOOD_INLINE bool has_exact_squares() const {
+    return kCountsClasses && weight_ * tally_.outputs() <= 0x1p21;
+  }
+
+  BAGWOOD_INLINE Reals score_squares(Reals left_weight, const Squares& left) const {
+    const Reals right_weight = weight_ - left_weight;
+    const Reals across = left.products - left.own;
+    const Reals right_own = (total_squares_ - left.products) - across;
+    const Reals both = left_weight * right_weight;
+    return ((right_weight * right_weight * left.own + left_weight * left_weight * right_own) -
+            2 * both * across) /
+           both;
   }
 
   double gain(double score) const {
@@ -86,20 +110,25 @@ class Quadratic {
   }
 
  private:
-  /// Up to this weight, each term in small_squares() is below 2^53 and so is exact.
-  static constexpr double kMostForIntegers = 8000;
-
-  /// The same sum of squares, expanded so that the loop over classes is in integers.
-  BAGWOOD_INLINE Reals small_squares(const Ints* left, Reals left_weight) const {
+  BAGWOOD_INLINE Squares sum_squares(const Ints* left) const {
     const std::int32_t* totals = tally_.totals();
-    Ints squares{};
-    Ints products{};
-    for (int channel = 1, end = tally_.channels(); channel < end; ++channel) {
-      squares += multiply_halves(left[channel], left[channel]);
-      products += multiply_halves(left[channel], splat(totals[channel]));
+    const int channels = tally_.channels();
+    if (weight_ * tally_.outputs() < 0x1p15) {
+      Ints own{};
+      Ints products{};
+      for (int channel = 1; channel < channels; ++channel) {
+        own += multiply_halves(left[channel], left[channel]);
+        products += multiply_halves(left[channel], splat(totals[channel]));
+      }
+      return {to_reals(own), to_reals(products)};
     }
-    return weight_ * weight_ * to_reals(squares) +
-           left_weight * (left_weight * total_squares_ - 2 * weight_ * to_reals(products));
+    Squares sums{splat(0.0), splat(0.0)};
+    for (int channel = 1; channel < channels; ++channel) {
+      const Reals count = to_reals(left[channel]);
+      sums.own += count * count;
+      sums.products += count * totals[channel];
+    }
+    return sums;
   }
 
   /// As a cut moves through a bin, the left sum gains at most the bin's positive residuals and

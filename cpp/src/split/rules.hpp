@@ -10,7 +10,7 @@ namespace bagwood {
 
 /// The ways to score a feature's cuts; scanner.hpp describes them. All find the same split, and
 /// tests force each in turn wherever it applies.
-enum class Strategy : std::uint8_t { automatic, pairs, direct, counted, marked, coarse };
+enum class Strategy : std::uint8_t { automatic, pairs, direct, counted, marked, sorted, coarse };
 
 struct SplitRules {
   Criterion criterion = Criterion::gini;

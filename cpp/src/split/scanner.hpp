@@ -11,6 +11,7 @@
 //   direct   a histogram with a bin for each code, and running sums over the bins
 //   counted  the same, after replacing the codes by their ranks in the window
 //   marked   the same, with another way to rank
+//   sorted   for Gini with many classes: the rows in order, each updating two sums over all classes
 //   coarse   a histogram with many codes to a bin. Once the bin edges of all the features have been
 //            scored, only bins whose bound reaches the best score are searched, as new windows.
 #pragma once
@@ -24,6 +25,7 @@
 #include "split/quadratic.hpp"
 #include "split/ranks.hpp"
 #include "split/referee.hpp"
+#include "split/sorted_rows.hpp"
 #include "split/strategy.hpp"
 #include "split/window.hpp"
 
@@ -66,10 +68,14 @@ class Scanner {
 
   /// Considers every cut from range.low up to, but not always including, range.high.
   BAGWOOD_INLINE void search(const Window& window) {
-    const Problem problem{
-        window.rows.size,         window.range.high - window.range.low, tally_.channels(),
-        Tally::kHasClassChannels, std::is_same_v<Sum, double>,          tally_.can_sum_pairs(),
-        criterion_.has_bound()};
+    const Problem problem{window.rows.size,
+                          window.range.high - window.range.low,
+                          tally_.channels(),
+                          Tally::kHasClassChannels,
+                          std::is_same_v<Sum, double>,
+                          tally_.can_sum_pairs(),
+                          criterion_.has_bound(),
+                          can_sweep()};
     if (forced_ == Strategy::automatic && suits_pairs(problem)) return search_pairs(window);
     search_larger(window, problem);
   }
@@ -235,7 +241,9 @@ class Scanner {
     }
 
     const Scratch::Mark mark = scratch_.mark();
-    if (strategy == Strategy::direct) {
+    if (strategy == Strategy::sorted) {
+      if constexpr (Criterion::kCountsClasses) sweep(window);
+    } else if (strategy == Strategy::direct) {
       scan(window, {window.codes, window.range.low, 0, padded(problem.cuts + 1)}, nullptr, nullptr);
     } else {
       const Ranks ranks = strategy == Strategy::counted
@@ -244,6 +252,33 @@ class Scanner {
       scan(window, ranks.bins, ranks.cuts, nullptr);
     }
     scratch_.rewind(mark);
+  }
+
+  BAGWOOD_INLINE bool can_sweep() const {
+    if constexpr (Criterion::kCountsClasses) {
+      return tally_.outputs() == 1 && criterion_.has_exact_squares();
+    } else {
+      return false;
+    }
+  }
+
+  void sweep(const Window& window) {
+    const int size = window.rows.size;
+    const std::int32_t low = window.range.low;
+    const SortedRows sorted(
+        size, [&](int i) { return static_cast<std::uint32_t>(window.codes[i] - low); }, low,
+        scratch_);
+    const auto running = tally_.running_squares(window.rows, sorted.rows, window.before);
+    for (int i = 0; i < sorted.count; i += kLanes) {
+      const std::int32_t* left_rows = sorted.left_rows + i;
+      const Reals weight = gather_reals(running.weights, left_rows);
+      Reals score = criterion_.score_squares(weight, {gather_reals(running.own, left_rows),
+                                                      gather_reals(running.products, left_rows)});
+      if (limits_.active())
+        score =
+            nan_unless(limits_.allow_sizes(load(left_rows) + window.rows_before, weight), score);
+      best_.offer(score, to_reals(load(sorted.cuts + i)) + window.view.key_base);
+    }
   }
 
   /// Offers the cut after each bin: `bin_cuts` if given, or else the bin's greatest code.

@@ -17,6 +17,7 @@ struct Problem {
   bool has_real_sums;
   bool can_sum_pairs;
   bool has_bound;
+  bool can_sweep;
 };
 
 inline constexpr int kMostCoarseBins = 512;
@@ -37,7 +38,14 @@ BAGWOOD_INLINE Strategy choose_strategy(const Problem& problem, Strategy forced)
   const std::int64_t cuts = problem.cuts;
   if (forced != Strategy::automatic) {
     if (forced == Strategy::pairs && !problem.can_sum_pairs) return Strategy::counted;
+    if (forced == Strategy::sorted && !problem.can_sweep) return Strategy::direct;
     return forced == Strategy::coarse && cuts < 8 ? Strategy::direct : forced;
+  }
+  if (problem.can_sweep) {
+    // A histogram has a cell for every class in every bin, and a coarse one takes two passes.
+    const std::int64_t bins =
+        std::min(cuts, 2 * std::clamp<std::int64_t>(rows / 8, 32, kMostCoarseBins));
+    if (bins * problem.channels > 8 * rows + 400) return Strategy::sorted;
   }
   if (cuts < 32) return Strategy::direct;
   if (problem.has_bound) {
