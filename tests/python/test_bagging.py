@@ -196,6 +196,13 @@ def test_bootstrap_sample_keeps_types_and_rows_together():
         bootstrap_sample(numbers, numbers[1:])
 
 
+def test_a_stratified_sample_is_not_sorted_by_class():
+    labels = np.arange(400) < 200
+    sample = bootstrap_sample(labels, stratify=labels, random_state=0)
+    assert sample.sum() == 200
+    assert 70 < sample[:200].sum() < 130
+
+
 def test_bootstrap_sample_by_group_and_class():
     rows = np.arange(60)
     counts = np.bincount(

@@ -50,7 +50,7 @@ class Sampler {
 
   std::size_t rows() const;
 
-  /// The rows of a member's sample, in the order drawn.
+  /// The rows of a member's sample, in the order drawn. Strata are shuffled together.
   std::vector<std::uint32_t> draw(std::uint64_t member) const;
 
   /// The same sample, as the number of times that it holds each row.

@@ -170,6 +170,12 @@ std::size_t Sampler::rows() const { return plan_->rows; }
 std::vector<std::uint32_t> Sampler::draw(std::uint64_t member) const {
   std::vector<std::uint32_t> rows;
   plan_->draw(member, [&](std::uint32_t row) { rows.push_back(row); });
+  if (plan_->strata.size() > 1) {
+    Random random(stream_key(plan_->seed, member, Stream::order));
+    for (auto size = static_cast<std::uint32_t>(rows.size()); size > 1; --size) {
+      std::swap(rows[size - 1], rows[random.below(size)]);
+    }
+  }
   return rows;
 }
 

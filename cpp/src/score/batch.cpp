@@ -33,7 +33,8 @@ Plan plan_blocks(const Forest& forest, const Table& table, const Execution& exec
   const double per_row = cells + 25.0 * static_cast<double>(forest.size());
   const std::size_t threads = threads_for(per_row * static_cast<double>(rows), execution);
   const std::size_t tree_bytes = forest.tree(0).header().block_size();
-  const std::size_t block_bytes = std::clamp<std::size_t>(4 * tree_bytes, 128 << 10, 16 << 20);
+  const std::size_t block_bytes =
+      std::clamp<std::size_t>((tree_bytes > 256 << 10 ? 16 : 4) * tree_bytes, 128 << 10, 16 << 20);
   const std::size_t row_bytes = 4 * table.columns() + 16;
   const std::size_t tile = row_bytes <= 512 << 10 ? StagedColumns::kTileRows : 4;
   const std::size_t most_rows = std::clamp<std::size_t>(block_bytes / row_bytes, tile, 1 << 16);

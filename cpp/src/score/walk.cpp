@@ -29,7 +29,8 @@ class Pool {
     // Longer rounds waste more steps on walkers that have stopped, and shorter ones retire more
     // often.
     const std::uint32_t depth = walk_.forest.tree(walk_.first_tree).header().depth;
-    const int steps = depth > 12 ? 6 : (walk_.crowns != nullptr ? 4 : std::max<int>(depth, 1));
+    const int shallow_steps = walk_.crowns != nullptr ? 4 : std::max<int>(depth, 1);
+    const int steps = depth > 32 ? 8 : (depth > 12 ? 6 : shallow_steps);
     for (;;) {
       top_up();
       if (size_ == 0) return;
@@ -41,7 +42,7 @@ class Pool {
 
  private:
   static constexpr std::size_t kTile = StagedColumns::kTileRows;
-  static constexpr std::size_t kCapacity = 96;
+  static constexpr std::size_t kCapacity = 64;
   static constexpr std::size_t kGroup = 4;
   static constexpr std::size_t kRoom = kCapacity + kTile + kGroup;
 
