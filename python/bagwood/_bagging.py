@@ -119,7 +119,9 @@ class Bagging(Ensemble):
     def get_metadata_routing(self) -> MetadataRouter:
         """How metadata reaches the members."""
         member = self._member()
-        scoring = _foreign.scoring_method(member) if self._classifies else "predict"
+        scoring = (
+            _foreign.scoring_method(member, self._is_hard()) if self._classifies else "predict"
+        )
         mapping = MethodMapping().add(caller="fit", callee="fit")
         for caller in ("predict", "predict_proba", "predict_log_proba"):
             mapping.add(caller=caller, callee=scoring)

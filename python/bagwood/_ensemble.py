@@ -1,15 +1,14 @@
 """What forests and bags share: their members, warm starts, out-of-bag results and merging."""
 
 import warnings
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from copy import deepcopy
 from numbers import Integral
 from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 from sklearn.base import MetaEstimatorMixin, clone
-from tqdm.auto import tqdm
 
 from bagwood import _core, _out_of_bag, _parameters
 from bagwood._features import Features
@@ -22,6 +21,18 @@ from bagwood._tree_arrays import padded
 from bagwood._types import Array, Data, Floats
 
 _OUT_OF_BAG = ("oob_score_", "oob_prediction_", "oob_decision_function_")
+
+
+@contextmanager
+def _progress_bar(trees: int, verbose: int) -> Iterator[Callable[[int], object] | None]:
+    if not verbose:
+        yield None
+        return
+    from tqdm.auto import tqdm  # Importing it can warn in a notebook.
+
+    with tqdm(total=trees, unit="tree") as bar:
+        yield lambda grown: bar.update(grown - bar.n)
+        bar.update(trees - bar.n)
 
 
 class Ensemble(MetaEstimatorMixin, Model):
@@ -184,17 +195,13 @@ class Ensemble(MetaEstimatorMixin, Model):
         sampling = recipe.sampling.for_core() if recipe.sampling else None
         threads = _parameters.threads(self.n_jobs)
 
-        with ExitStack() as stack:
-            table = stack.enter_context(features.table(for_training=True))
-            bar = (
-                stack.enter_context(tqdm(total=len(numbers), unit="tree")) if self.verbose else None
-            )
-            progress = None if bar is None else lambda grown: bar.update(grown - bar.n)
+        with (
+            features.table(for_training=True) as table,
+            _progress_bar(len(numbers), self.verbose) as progress,
+        ):
             forest = _core.train(
                 table, targets.encoded, targets.sizes, options, sampling, weights, threads, progress
             )
-            if progress is not None:
-                progress(len(numbers))
         grown = Members(forest, [Origin(recipe, number) for number in numbers])
         self._members = (
             grown if self._members is None else Members.join([self._members, grown], self)

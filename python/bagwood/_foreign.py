@@ -1,7 +1,7 @@
 """Fitting and scoring members that are not our trees, in parallel through joblib."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 import numpy as np
@@ -22,12 +22,9 @@ U = TypeVar("U")
 _MOST_CELLS_IN_A_TASK = 2**24
 
 
-def scoring_method(classifier: Any) -> str:
-    return "predict_proba" if hasattr(classifier, "predict_proba") else "predict"
-
-
-def one_vote_each(probabilities: Floats) -> Floats:
-    return np.eye(probabilities.shape[1])[probabilities.argmax(axis=1)]
+def scoring_method(classifier: Any, hard: bool) -> str:
+    """A vote is what a member predicts, which need not be its most probable class."""
+    return "predict_proba" if hasattr(classifier, "predict_proba") and not hard else "predict"
 
 
 def _in_order(
@@ -120,6 +117,7 @@ class _Question:
     features: Features
     classes: Array | None
     params: dict[str, dict[str, Any]]
+    hard: bool = False
 
     def ask(self, member: Any, method: str, rows: Array | None = None) -> Any:
         badge = badge_of(member)
@@ -140,7 +138,7 @@ class _Question:
 
     def prediction(self, member: Any, rows: Array | None = None) -> Floats:
         """Rows by outputs, or rows by the bag's classes."""
-        method = "predict" if self.classes is None else scoring_method(member)
+        method = "predict" if self.classes is None else scoring_method(member, self.hard)
         answer = self.ask(member, method, rows)
         if self.classes is None:
             return np.asarray(answer, np.float64).reshape(len(answer), -1)
@@ -190,15 +188,15 @@ class Panel:
         most = max(1, _MOST_CELLS_IN_A_TASK // max(1, features.rows * width))
         self._how = most, n_jobs, verbose
 
-    def each(self) -> Iterator[Floats]:
+    def each(self, hard: bool = False) -> Iterator[Floats]:
         if self._shape[0] == 0:
             return (np.empty(self._shape) for _ in self._members)
-        return _in_order(self._question.predictions, self._members, *self._how)
+        return _in_order(replace(self._question, hard=hard).predictions, self._members, *self._how)
 
     def average(self, hard: bool) -> Floats:
         total = np.zeros(self._shape)
-        for prediction in self.each():
-            total += one_vote_each(prediction) if hard else prediction
+        for prediction in self.each(hard):
+            total += prediction
         return total / len(self._members)
 
     def out_of_bag(self, samples: list[Array], hard: bool) -> Floats:
@@ -206,11 +204,10 @@ class Panel:
         left_out = [np.flatnonzero(np.bincount(sample, minlength=count) == 0) for sample in samples]
         tasks = list(zip(self._members, left_out, strict=True))
         total, votes = np.zeros(self._shape), np.zeros((count, 1))
-        for rows, prediction in zip(
-            left_out, _in_order(self._question.left_out, tasks, *self._how), strict=True
-        ):
+        predictions = _in_order(replace(self._question, hard=hard).left_out, tasks, *self._how)
+        for rows, prediction in zip(left_out, predictions, strict=True):
             if prediction is not None:
-                total[rows] += one_vote_each(prediction) if hard else prediction
+                total[rows] += prediction
                 votes[rows] += 1
         return total / np.where(votes > 0, votes, np.nan)
 

@@ -11,6 +11,7 @@ import sklearn.tree
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.compose import make_column_transformer
 from sklearn.linear_model import Ridge, RidgeClassifier, SGDRegressor
+from sklearn.model_selection import FixedThresholdClassifier
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
@@ -91,6 +92,15 @@ def test_a_class_that_some_samples_miss_keeps_its_column(voting):
     np.testing.assert_allclose(bag.predict_proba([[0], [10], [20]]), expected)
     np.testing.assert_array_equal(
         bag.oob_decision_function_[2:], np.repeat(np.eye(3)[1:], 30, axis=0)
+    )
+
+
+def test_a_hard_vote_is_what_a_member_predicts():
+    X, y = data_for(BaggingClassifier(), classes=2)
+    cautious = FixedThresholdClassifier(KNeighborsClassifier(), threshold=0.9)
+    bag = make(BaggingClassifier, estimator=cautious, voting="hard").fit(X, y)
+    np.testing.assert_allclose(
+        bag.predict_proba(X)[:, 1], np.mean([m.predict(X) for m in bag], axis=0)
     )
 
 
