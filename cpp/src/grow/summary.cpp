@@ -37,6 +37,11 @@ void Summariser::summarise(int begin, int size) {
 
 void Summariser::summarise_classes() {
   shares_.clear();
+  const std::int32_t first_label = tags_[0] >> data_.label_shift();
+  if (data_.shape().outputs == 1 && first_label == tags_[size_ - 1] >> data_.label_shift()) {
+    shares_.push_back({static_cast<std::uint32_t>(first_label), 1});
+    return;
+  }
   for (int i = 0; i < size_;) {
     const std::int32_t label = tags_[i] >> data_.label_shift();
     double class_weight = 0;

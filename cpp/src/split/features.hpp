@@ -113,24 +113,28 @@ class Features {
     const int room = std::min(column.listed, node.size()) + kPad;
     auto* places = scratch_.take<std::int32_t>(room);
     auto* codes = scratch_.take<std::int32_t>(room);
+    if (column.listed / 16 <= node.size()) return walk_list(node, column, places, codes);
     int size = 0;
-    if (column.listed / 16 > node.size()) {
-      for (int place = 0; place < node.size(); ++place) {
-        places[size] = place;
-        codes[size] = look_up(column, node.rows[place]);
-        size += static_cast<int>(codes[size] != column.common_code);
-      }
-    } else {
-      // A place from an earlier marking is negative here.
-      const std::int32_t* marks = mark_places(node);
-      const std::int32_t base = first_mark_;
-      for (int i = 0, end = column.listed; i < end; i += kLanes) {
-        const Ints found = marks_of(marks, column.listed_rows + i) - base;
-        const unsigned in_node = to_bits((found >= 0) & lanes_within(i, end));
-        store_chosen(places + size, found, in_node);
-        store_chosen(codes + size, load(column.listed_codes + i), in_node);
-        size += count_lanes(in_node);
-      }
+    for (int place = 0; place < node.size(); ++place) {
+      places[size] = place;
+      codes[size] = look_up(column, node.rows[place]);
+      size += static_cast<int>(codes[size] != column.common_code);
+    }
+    return {places, codes, size};
+  }
+
+  /// list(), in time for the column's whole list, and into the caller's arrays.
+  BAGWOOD_INLINE Listed walk_list(const NodeRows& node, const EncodedColumn& column,
+                                  std::int32_t* places, std::int32_t* codes) {
+    const std::int32_t* marks = mark_places(node);
+    const std::int32_t base = first_mark_;
+    int size = 0;
+    for (int i = 0, end = column.listed; i < end; i += kLanes) {
+      const Ints found = marks_of(marks, column.listed_rows + i) - base;  // Negative if stale.
+      const unsigned in_node = to_bits((found >= 0) & lanes_within(i, end));
+      store_chosen(places + size, found, in_node);
+      store_chosen(codes + size, load(column.listed_codes + i), in_node);
+      size += count_lanes(in_node);
     }
     return {places, codes, size};
   }

@@ -95,6 +95,17 @@ class Scanner {
     scratch_.rewind(mark);
   }
 
+  /// The one cut of a node that has two codes: `common`, and `code` in the listed rows.
+  BAGWOOD_INLINE void offer_listed(const Listed& listed, std::int32_t code, std::int32_t common,
+                                   ViewId view) {
+    Sum* sums = vectors(kCarry);
+    for (int channel = 0; channel < tally_.channels(); ++channel) sums[channel] = 0;
+    tally_.sum_at(listed.places, listed.size, sums);
+    if (code < common) return offer_one(sums, listed.size, code, view);
+    windows_.take_from_totals(sums);
+    offer_one(sums, tally_.rows().size - listed.size, common, view);
+  }
+
   /// search() for a node whose other rows all have the code `common`.
   void search_listed(const Listed& listed, Range range, std::int32_t common, ViewId view) {
     if (range.low == range.high) return offer_listed(listed, range.low, common, view);
@@ -201,16 +212,6 @@ class Scanner {
     offer(
         best_, criterion_, left, [&] { return load(singles_.rows); }, load(singles_.keys),
         direction);
-  }
-
-  /// The one cut of a node that has two codes: `common`, and `code` in the listed rows.
-  BAGWOOD_INLINE void offer_listed(const Listed& listed, std::int32_t code, std::int32_t common,
-                                   ViewId view) {
-    Sum* sums = windows_.zeroed_sums();
-    tally_.sum_at(listed.places, listed.size, sums);
-    if (code < common) return offer_one(sums, listed.size, code, view);
-    windows_.take_from_totals(sums);
-    offer_one(sums, tally_.rows().size - listed.size, common, view);
   }
 
   BAGWOOD_INLINE void search_pairs(const Window& window) {

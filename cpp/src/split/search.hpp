@@ -58,7 +58,12 @@ class Search {
   BAGWOOD_INLINE bool consider(std::uint32_t feature) {
     const EncodedColumn& column = space_.data.column(feature);
     if constexpr (Scan::kReadsLists) {
-      if (space_.features.prefers_list(node_, column)) return consider_listed(feature, column);
+      if (space_.features.prefers_list(node_, column)) {
+        const bool is_rare_flag =
+            column.listed <= EncodedColumn::kShortList && column.levels == 2 && !is_random_;
+        return is_rare_flag ? consider_rare_flag(feature, column)
+                            : consider_listed(feature, column);
+      }
     }
     if (space_.features.lists_none_of(node_, column)) return false;
     hold(node_.size());
@@ -102,6 +107,17 @@ class Search {
         scan_.search(scan_.whole(moved, all, add_view(view)));
       }
     }
+  }
+
+  /// Most columns of a bag of words have one value in a few rows. They need no scratch memory.
+  BAGWOOD_INLINE bool consider_rare_flag(std::uint32_t feature, const EncodedColumn& column) {
+    std::int32_t places[EncodedColumn::kShortList + kPad];
+    std::int32_t codes[EncodedColumn::kShortList + kPad];
+    const Listed listed = space_.features.walk_list(node_, column, places, codes);
+    if (listed.size == 0 || listed.size == node_.size()) return false;
+    scan_.offer_listed(listed, 1 - column.common_code, column.common_code,
+                       add_view({feature, false, false, nullptr, {}}));
+    return true;
   }
 
   BAGWOOD_NOINLINE bool consider_listed(std::uint32_t feature, const EncodedColumn& column) {
