@@ -81,18 +81,22 @@ class Bagging(Ensemble):
             features, targets = self._start_fit(X, y)
             if self._classifies and targets.outputs > 1:
                 raise ValueError(f"y should be a 1d array, got {targets.outputs} columns.")
+            tree = self._as_core_tree(member)
+            chances = read_weights(sample_weight, features.rows)
+            in_trees = None if tree is None else _class_weights(tree, targets)
+            if in_trees is not None and not in_trees.all():  # The core draws no row of weight 0.
+                chances = np.sign(in_trees) * (1 if chances is None else chances)
             sampling = Sampling(
                 features.rows,
                 self.max_samples,
                 bool(self.bootstrap),
-                read_weights(sample_weight, features.rows),
+                chances,
                 read_groups(groups, "groups", features.rows),
             )
             columns = (
                 self.max_features,
                 _parameters.flag("bootstrap_features", self.bootstrap_features),
             )
-            tree = self._as_core_tree(member)
             self.estimator_ = member
             template = member if tree is None else tree
             recipe = Recipe(
@@ -101,7 +105,7 @@ class Bagging(Ensemble):
             if tree is None:
                 self._fit_foreign(recipe, features, targets, fit_params)
             else:
-                self._grow_trees(recipe, features, targets, weights=_class_weights(tree, targets))
+                self._grow_trees(recipe, features, targets, weights=in_trees)
             self._score_out_of_bag(recipe, features, targets)
         return self
 

@@ -113,6 +113,8 @@ class Model(BaseEstimator):
     def _match(self, X: Data) -> Features:
         """X with the columns that the model was fitted on, in their order."""
         self._check_fitted()
+        if isinstance(X, list | tuple) and not X:
+            return Features(np.empty((0, self.n_features_in_)))
         features = Features(X)
         name = type(self).__name__
         if self._labels is not None:

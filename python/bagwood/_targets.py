@@ -98,6 +98,8 @@ def with_class_weights(
     if class_weight is None:
         return weights
     rules = _rule_for_each_output(class_weight, targets.outputs)
+    if weights is not None and (weights.min() < 0 or not weights.any()):
+        return weights  # The core says what is wrong with them.
     combined = np.ones(len(targets.encoded)) if weights is None else weights.copy()
     counted = weights if weights is None or balance_weights else weights > 0
     for rule, classes, codes in zip(rules, targets.classes, targets.encoded.T, strict=True):
@@ -107,11 +109,11 @@ def with_class_weights(
                 _parameters.refuse("class_weight", "finite and not negative", class_weight)
         else:
             totals = np.bincount(codes, counted, len(classes))
-            if not (np.isfinite(totals).all() and totals.min() >= 0 and totals.any()):
-                return weights  # The core says which weight is at fault.
             fair_share = totals.sum() / np.count_nonzero(totals)
             factors = fair_share / np.where(totals > 0, totals, np.inf)
         combined *= factors[codes]
+    if not combined.any():
+        _parameters.refuse("class_weight", "above 0 for some row that has weight", class_weight)
     return combined
 
 

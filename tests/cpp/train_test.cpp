@@ -52,6 +52,7 @@ TEST(Train, ARowOfWeightZeroIsAbsent) {
     ForestOptions options = made.options;
     (as_chances ? options.sample->weights : options.weights) = weights.data();
     const Forest weighted = train(made.table(), made.targets(), options);
+    EXPECT_EQ(sampler_for(made.rows, options).draw(3), Sampler(2000, {}, options.seed).draw(3));
     made.rows = 2000;
     EXPECT_TRUE(weighted.to_bytes() == made.train().to_bytes());
   }

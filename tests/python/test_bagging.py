@@ -183,6 +183,15 @@ def test_a_members_own_class_weight_is_used():
         assert bag[0].tree_.value[0, 0, 1] > 0.98
 
 
+def test_a_class_of_weight_zero_is_in_no_members_sample():
+    X, y = data_for(BaggingClassifier())
+    member = bagwood.DecisionTreeClassifier(class_weight={0: 0})
+    bag = make(BaggingClassifier, estimator=member).fit(X, y)
+    for tree, rows in zip(bag, bag.estimators_samples_, strict=True):
+        assert tree.tree_.n_node_samples[0] == len(set(rows))
+        assert tree.score(X[rows], y[rows]) == 1
+
+
 def test_bootstrap_sample_keeps_types_and_rows_together():
     numbers = np.arange(50)
     held = [

@@ -65,7 +65,7 @@ BAD_PARAMETERS = {
     "min_impurity_decrease": [-1, np.inf],
     "ccp_alpha": [-1, None],
     "monotonic_cst": [[1], [2, 0, 0, 0, 0], "up"],
-    "class_weight": ["heavy", {0: -1}],
+    "class_weight": ["heavy", {0: -1}, {0: 0, 1: 0, 2: 0}],
     "bootstrap": ["yes"],
     "oob_score": ["yes"],
     "warm_start": [None],
@@ -106,7 +106,7 @@ def test_bad_rows_to_score(kind):
         model.predict(X[:, 1:])
     with pytest.raises(ValueError, match="infinity at row 150, column 4"):
         model.predict(with_cell(X, (150, 4), np.inf))
-    assert len(model.predict(X[:0])) == 0
+    assert len(model.predict(X[:0])) == len(model.predict([])) == 0
 
 
 @pytest.mark.parametrize("kind", TREES + FORESTS)

@@ -82,6 +82,9 @@ struct ForestOptions {
 Forest train(const Table& features, const Targets& targets, const ForestOptions& options = {},
              const Execution& execution = {});
 
+/// The sampler that train() draws from with these options, which must have a `sample`.
+Sampler sampler_for(std::size_t rows, const ForestOptions& options);
+
 /// Each training row's prediction by the trees whose sample left it out, laid out as predict()'s.
 /// Tree i must have been member i of `sampler`. A row that every tree drew gets NaN.
 void predict_out_of_bag(const Forest& forest, const Table& features, const Sampler& sampler,

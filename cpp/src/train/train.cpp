@@ -127,6 +127,12 @@ Forest train_with(Strategy strategy, const Table& features, const Targets& targe
   return {shape, std::move(trees)};
 }
 
+Sampler sampler_for(std::size_t rows, const ForestOptions& options) {
+  std::optional<Sampler> sampler = RowWeights(rows, options).sampler();
+  if (!sampler) throw InvalidOption("With no 'sample', no rows are drawn");
+  return *std::move(sampler);
+}
+
 Forest train(const Table& features, const Targets& targets, const ForestOptions& options,
              const Execution& execution) {
   return train_with(Strategy::automatic, features, targets, options, execution);
