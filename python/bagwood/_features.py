@@ -106,7 +106,7 @@ class Features:
 
 def _as_array(X: Data) -> Array:
     if isinstance(X, np.ma.MaskedArray) and np.ma.is_masked(X):
-        return np.asarray(X.astype(X.dtype if X.dtype.kind == "f" else object).filled(np.nan))
+        return np.ma.filled(X.astype(X.dtype if X.dtype.kind == "f" else object), np.nan)
     array = np.asarray(X)
     # NumPy gives a list one type, which makes text of numbers and rounds large integers.
     if isinstance(X, list | tuple) and (

@@ -139,7 +139,7 @@ def _as_columns(values: Data, name: str, rows: int) -> list[Array]:
     else:
         array = np.asarray(values)
         if isinstance(values, np.ma.MaskedArray) and np.ma.is_masked(values):
-            array = values.astype(object).filled(np.nan)
+            array = np.ma.filled(values.astype(object), np.nan)
         elif isinstance(values, list | tuple) and array.dtype.kind == "U":
             # NumPy makes text of whatever stands among strings, NaN included.
             mixed = np.array(values, dtype=object)
