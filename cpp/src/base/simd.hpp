@@ -171,9 +171,6 @@ BAGWOOD_INLINE unsigned to_bits(RealMask mask) {
 /// Set in the lanes of the vector at `index` that hold one of an array's `size` elements.
 BAGWOOD_INLINE Ints lanes_within(int index, int size) { return lane_numbers() < size - index; }
 
-BAGWOOD_INLINE std::int32_t first_lane(Ints value) { return value[0]; }
-BAGWOOD_INLINE double first_lane(Reals value) { return value.low[0]; }
-
 BAGWOOD_INLINE Reals to_reals(Reals value) { return value; }
 BAGWOOD_INLINE Floats to_floats(Ints value) { return __builtin_convertvector(value, Floats); }
 

@@ -58,7 +58,6 @@ class Limits {
     min_rows_ = rules.min_leaf_rows;
     weight_ = tally.totals()[0];
     min_weight_ = rules.min_leaf_weight_fraction * tree_weight / units.weight;
-    monotonic_ = !rules.monotonic.empty();
     const double centre = units.centres != nullptr ? units.centres[0] : 0;
     lower_ = (run.lower - centre) * units.scale;
     upper_ = (run.upper - centre) * units.scale;
@@ -66,7 +65,6 @@ class Limits {
 
   BAGWOOD_INLINE bool active() const { return active_; }
   BAGWOOD_INLINE bool counts_rows() const { return min_rows_ > 1; }
-  BAGWOOD_INLINE bool is_monotonic() const { return monotonic_; }
 
   /// Whether some cut that leaves from `fewest` to `most` rows on the left has enough on each side.
   BAGWOOD_INLINE Ints allow_rows(Ints fewest, Ints most) const {
@@ -88,7 +86,6 @@ class Limits {
 
  private:
   bool active_;
-  bool monotonic_ = false;
   int rows_ = 0;
   int min_rows_ = 1;
   double weight_ = 0;
