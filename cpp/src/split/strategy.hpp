@@ -25,7 +25,7 @@ inline constexpr int kMostCoarseBins = 512;
 /// Larger histograms take memory out of proportion to the data.
 inline constexpr std::int64_t kMostCells = 1 << 21;
 
-// The constants below were measured. Halving or doubling any of them changes a fit by about 2%.
+// The constants are rough estimates of cost. Those that were varied moved a fit by a few percent.
 
 BAGWOOD_INLINE bool suits_pairs(const Problem& problem) {
   const std::int64_t vectors = (std::min(problem.rows, problem.cuts) + 7) / 8;
