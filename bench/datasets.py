@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -64,6 +65,18 @@ def load(name: str, folder: Path | None, fill_gaps: bool = True) -> Dataset:
     if name.startswith("synthetic"):
         X, y = _synthetic(name)
         return Dataset(X.astype(np.float32), y)
+    table, y = load_frame(name, folder)
+    for column in table.select_dtypes(exclude="number"):
+        codes = pd.factorize(table[column], sort=True)[0]
+        table[column] = np.where(codes < 0, np.nan, codes)
+    X = np.array(table.to_numpy(np.float32, na_value=np.nan), order="C")
+    if fill_gaps and np.isnan(X).any():
+        X = np.where(np.isnan(X), np.nanmedian(X, axis=0), X)
+    return Dataset(X, y)
+
+
+def load_frame(name: str, folder: Path | None) -> tuple[pd.DataFrame, NDArray[Any]]:
+    """The columns as they are, and values or class numbers."""
     if folder is not None:
         table = pd.read_parquet(folder / f"{name}.parquet")
         target = table.pop("target")
@@ -72,14 +85,17 @@ def load(name: str, folder: Path | None, fill_gaps: bool = True) -> Dataset:
         table, target = fetch_openml(data_id=number, as_frame=True, return_X_y=True)
         rows = slice(-10_000 if name == "mnist_10k" else 0, None)
         table, target = table.drop(columns=unused).iloc[rows], target.iloc[rows]
-    for column in table.select_dtypes(exclude="number"):
-        codes = pd.factorize(table[column], sort=True)[0]
-        table[column] = np.where(codes < 0, np.nan, codes)
-    X = np.array(table.to_numpy(np.float32, na_value=np.nan), order="C")
-    if fill_gaps and np.isnan(X).any():
-        X = np.where(np.isnan(X), np.nanmedian(X, axis=0), X)
-    y = target.to_numpy(float) if name in REGRESSION else pd.factorize(target, sort=True)[0]
-    return Dataset(X, y)
+    return table, target.to_numpy(float) if name in REGRESSION else pd.factorize(target, sort=True)[
+        0
+    ]
+
+
+def forest_name(name: str) -> str:
+    return f"RandomForest{'Regressor' if name in REGRESSION else 'Classifier'}"
+
+
+def usual_features(name: str, columns: int) -> int:
+    return columns // 3 if name in REGRESSION else int(columns**0.5)
 
 
 def _synthetic(name: str) -> tuple[NDArray[np.float64], NDArray[np.float64]]:

@@ -41,14 +41,10 @@ class Result:
 def measure(
     library: str, threads: int, name: str, train: Dataset, test: Dataset, repeats: int
 ) -> Result | None:
-    regresses = name in datasets.REGRESSION
-    kind = harness.estimator_class(
-        library, f"RandomForest{'Regressor' if regresses else 'Classifier'}"
-    )
+    kind = harness.estimator_class(library, datasets.forest_name(name))
     if kind is None:
         return None
-    columns = train.X.shape[1]
-    settings = {"max_features": columns // 3 if regresses else int(columns**0.5), "n_jobs": threads}
+    settings = {"max_features": datasets.usual_features(name, train.X.shape[1]), "n_jobs": threads}
     kind(4, **settings).fit(train.X[:300], train.y[:300]).predict(test.X[:9])  # Loads the library.
 
     memory = harness.PeakMemory()

@@ -5,6 +5,7 @@ import importlib
 import multiprocessing
 import os
 import platform
+import statistics
 import time
 from collections.abc import Callable, Iterable
 from concurrent.futures import ProcessPoolExecutor
@@ -56,6 +57,14 @@ def seconds(call: Callable[..., Any], *arguments: Any, **keywords: Any) -> float
     return time.perf_counter() - start
 
 
+def median_seconds(call: Callable[[], Any], budget: float = 0.5, least: int = 3) -> float:
+    """Over at least `least` calls and about `budget` seconds; a slow call is made only once."""
+    times = [seconds(call)]
+    while times[0] < 4 * budget and (len(times) < least or sum(times) < budget):
+        times.append(seconds(call))
+    return statistics.median(times)
+
+
 class PeakMemory:
     """How far the resident memory rises above its level when this is made. Linux only."""
 
@@ -71,9 +80,9 @@ class PeakMemory:
         return self._peak() - self._start
 
 
-def print_setting(threads: int) -> None:
+def print_setting(threads: int, *peers: str) -> None:
     versions = []
-    for package in ("bagwood", "scikit-learn", "scikit-learn-intelex"):
+    for package in ("bagwood", "scikit-learn", *(peers or ["scikit-learn-intelex"])):
         try:
             versions.append(f"{package} {version(package)}")
         except PackageNotFoundError:

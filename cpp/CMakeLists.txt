@@ -1,7 +1,9 @@
+include(GNUInstallDirs)
 find_package(Threads REQUIRED)
 
 # These are compiled once per instruction set: see src/base/kernel.hpp.
 set(kernels
+  src/explain/shap_walk.cpp
   src/grow/grower.cpp
   src/score/walk.cpp
   src/split/find_entropy.cpp
@@ -12,28 +14,49 @@ set(kernels
 
 add_library(bagwood
   ${kernels}
+  src/base/files.cpp
   src/base/parallel.cpp
   src/base/system.cpp
   src/data/encode.cpp
   src/data/table.cpp
   src/data/training_set.cpp
+  src/explain/curve.cpp
   src/explain/decision_paths.cpp
   src/explain/importances.cpp
   src/explain/inspect.cpp
+  src/explain/leaf_targets.cpp
+  src/explain/permutation.cpp
+  src/explain/quantiles.cpp
+  src/explain/shap.cpp
+  src/explain/training_data.cpp
   src/grow/summary.cpp
+  src/grow/team.cpp
+  src/grow/tree_categories.cpp
+  src/io/c_api.cpp
+  src/io/check_tree.cpp
   src/io/checksum.cpp
   src/io/format.cpp
+  src/io/model.cpp
+  src/model/combine.cpp
   src/model/forest.cpp
+  src/model/import.cpp
   src/model/impurity.cpp
   src/model/prune.cpp
+  src/model/rewrite.cpp
+  src/model/shape.cpp
   src/model/tree_writer.cpp
   src/model/unfold.cpp
   src/sampling/amount.cpp
   src/sampling/sampler.cpp
   src/sampling/urn.cpp
+  src/score/apply.cpp
+  src/score/average.cpp
   src/score/batch.cpp
   src/score/crown.cpp
+  src/score/keys.cpp
+  src/score/row.cpp
   src/score/stage.cpp
+  src/split/category_order.cpp
   src/split/workset.cpp
   src/train/options.cpp
   src/train/out_of_bag.cpp
@@ -55,7 +78,7 @@ endif()
 foreach(target IN LISTS targets)
   target_compile_features(${target} PUBLIC cxx_std_17)
   target_include_directories(${target}
-    PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
+    PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
     PRIVATE src)
   # The same bits everywhere: no fused or reordered arithmetic, whatever the parent project asks.
   # Vectors never cross between instruction sets, so warnings about their ABI do not apply.
@@ -65,3 +88,18 @@ foreach(target IN LISTS targets)
   set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON)
 endforeach()
 target_link_libraries(bagwood PUBLIC Threads::Threads)
+set_target_properties(bagwood PROPERTIES
+  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
+  WINDOWS_EXPORT_ALL_SYMBOLS ON)
+
+if(BAGWOOD_INSTALL)
+  include(CMakePackageConfigHelpers)
+  set(config_dir ${CMAKE_INSTALL_LIBDIR}/cmake/bagwood)
+  # Before 1.0, a minor release may change the interface.
+  write_basic_package_version_file(bagwood-config-version.cmake COMPATIBILITY SameMinorVersion)
+  install(TARGETS bagwood EXPORT bagwood-targets)
+  install(EXPORT bagwood-targets NAMESPACE bagwood:: DESTINATION ${config_dir})
+  install(FILES bagwood-config.cmake ${CMAKE_CURRENT_BINARY_DIR}/bagwood-config-version.cmake
+    DESTINATION ${config_dir})
+  install(DIRECTORY include/bagwood TYPE INCLUDE)
+endif()

@@ -3,12 +3,19 @@ find_package(pybind11 3 CONFIG REQUIRED)
 
 pybind11_add_module(_core NO_EXTRAS
   bindings/errors.cpp
+  bindings/explain.cpp
   bindings/forest.cpp
+  bindings/model.cpp
   bindings/module.cpp
+  bindings/row_scorer.cpp
   bindings/sampler.cpp
   bindings/table.cpp
   bindings/training.cpp
+  bindings/trees.cpp
 )
 target_link_libraries(_core PRIVATE bagwood::bagwood)
-target_compile_options(_core PRIVATE ${BAGWOOD_WARNINGS})
+target_compile_definitions(_core PRIVATE BAGWOOD_VERSION="${PROJECT_VERSION}")
+# The bindings do little work, and take long to optimise.
+target_compile_options(_core PRIVATE ${BAGWOOD_WARNINGS} $<$<CONFIG:Release>:-O2>)
+target_precompile_headers(_core PRIVATE bindings/bindings.hpp)
 install(TARGETS _core DESTINATION bagwood)

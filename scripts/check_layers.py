@@ -8,14 +8,14 @@ FOUNDATIONS = {"base", "model", "data", "sampling"}
 MAY_INCLUDE = {
     "base": set(),
     "model": {"base"},
-    "data": {"base"},
+    "data": {"base", "model"},
     "sampling": {"base"},
     "score": {"base", "model", "data"},
     "io": {"base", "model"},
     "split": FOUNDATIONS,
     "grow": FOUNDATIONS | {"split"},
-    "explain": FOUNDATIONS | {"score"},
-    "train": FOUNDATIONS | {"split", "score", "grow"},
+    "explain": FOUNDATIONS | {"score", "io"},
+    "train": FOUNDATIONS | {"split", "score", "grow", "explain"},
 }
 
 faults = [

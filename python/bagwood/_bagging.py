@@ -20,7 +20,7 @@ from bagwood import _foreign, _parameters
 from bagwood._docs import with_parameters
 from bagwood._ensemble import Ensemble
 from bagwood._features import Features
-from bagwood._members import Members, Recipe
+from bagwood._members import Badge, Members, Origin, Recipe
 from bagwood._model import Classifier, Regressor
 from bagwood._out_of_bag import Metric
 from bagwood._sampling import Sampling
@@ -29,7 +29,7 @@ from bagwood._tree import TREES, DecisionTreeClassifier, DecisionTreeRegressor, 
 from bagwood._types import Array, Data, Floats, Seed
 
 # Our class for each class of tree that the core can grow.
-_TWINS = {kind: tree for tree in TREES for kind in (tree, getattr(sklearn.tree, tree.__name__))}
+TWINS = {kind: tree for tree in TREES for kind in (tree, getattr(sklearn.tree, tree.__name__))}
 
 _MAX_FEATURES = (
     'int, float, "sqrt", "log2" or "third"',
@@ -82,17 +82,7 @@ class Bagging(Ensemble):
             if self._classifies and targets.outputs > 1:
                 raise ValueError(f"y should be a 1d array, got {targets.outputs} columns.")
             tree = self._as_core_tree(member)
-            chances = read_weights(sample_weight, features.rows)
-            in_trees = None if tree is None else _class_weights(tree, targets)
-            if in_trees is not None and not in_trees.all():  # The core draws no row of weight 0.
-                chances = np.sign(in_trees) * (1 if chances is None else chances)
-            sampling = Sampling(
-                features.rows,
-                self.max_samples,
-                bool(self.bootstrap),
-                chances,
-                read_groups(groups, "groups", features.rows),
-            )
+            sampling, in_trees = self._sampling(targets, sample_weight, groups)
             columns = (
                 self.max_features,
                 _parameters.flag("bootstrap_features", self.bootstrap_features),
@@ -141,20 +131,29 @@ class Bagging(Ensemble):
             tags.input_tags.sparse, tags.input_tags.allow_nan = accepted.sparse, accepted.allow_nan
         return tags
 
+    def _sampling(
+        self, targets: Targets, sample_weight: Data, groups: Data
+    ) -> tuple[Sampling, Floats | None]:
+        rows = len(targets.encoded)
+        tree = self._as_core_tree(self._member())
+        chances = read_weights(sample_weight, rows)
+        in_trees = None if tree is None else _class_weights(tree, targets)
+        if in_trees is not None and not in_trees.all():  # The core draws no row of weight 0.
+            chances = np.sign(in_trees) * (1 if chances is None else chances)
+        numbers = read_groups(groups, "groups", rows)
+        return Sampling(rows, self.max_samples, bool(self.bootstrap), chances, numbers), in_trees
+
     def _member(self) -> Any:
         if self.estimator is not None:
             return self.estimator
         return DecisionTreeClassifier() if self._classifies else DecisionTreeRegressor()
 
     def _as_core_tree(self, member: Any) -> Tree | None:
-        twin = _TWINS.get(type(member))
+        twin = TWINS.get(type(member))
         if twin is None or twin._classifies != self._classifies:
             return None
-        if twin is not type(member):
-            # These need scikit-learn's own tree.
-            names_categories = getattr(member, "categorical_features", None) is not None
-            if names_categories or not isinstance(member.criterion, str):
-                return None
+        if twin is not type(member) and not isinstance(member.criterion, str):
+            return None  # It needs scikit-learn's own tree.
         return twin(**member.get_params(deep=False))
 
     def _member_takes(self, name: str) -> bool:
@@ -180,7 +179,9 @@ class Bagging(Ensemble):
         job = _foreign.Fit(
             recipe, features, targets.squeezed, params, self._member_takes("sample_weight")
         )
-        fitted = job.run(numbers, self.n_jobs, self.verbose)
+        fitted = [member for share in self._run(job, numbers) for member in share]
+        for number, member in zip(numbers, fitted, strict=True):
+            member._badge = Badge(Origin(recipe, number), recipe.columns(number, features.columns))
         earlier = self.estimators_ if self._members is not None else []
         self._members = Members.of_list([*earlier, *fitted], self)
 

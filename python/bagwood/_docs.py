@@ -42,8 +42,9 @@ _PARAMETERS = {
         "two classes it acts on the second one's probability.",
     ),
     "categorical_features": (
-        '"from_dtype" or None',
-        "Every column is split as numbers, and one that is not numeric is refused by name.",
+        '"from_dtype", array-like or None',
+        "Text and unordered categories are split as subsets. Names, indices or a mask add other "
+        "columns, such as integer codes. With None, no column is, and text is refused.",
     ),
     "class_weight": (
         'dict, list of dicts, "balanced" or None',

@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
 from copy import deepcopy
 from numbers import Integral
 from typing import Any, ClassVar, TypeVar
@@ -13,8 +12,11 @@ from sklearn.base import MetaEstimatorMixin, clone
 from bagwood import _core, _out_of_bag, _parameters
 from bagwood._features import Features
 from bagwood._foreign import Panel
-from bagwood._members import Members, Origin, Recipe
+from bagwood._growth import Growth
+from bagwood._members import Members, Origin, Recipe, unite
 from bagwood._model import Model
+from bagwood._sampling import Sampling
+from bagwood._schema import Columns
 from bagwood._targets import Targets
 from bagwood._tree import Tree
 from bagwood._tree_arrays import padded
@@ -23,24 +25,18 @@ from bagwood._types import Array, Data, Floats
 _OUT_OF_BAG = ("oob_score_", "oob_prediction_", "oob_decision_function_")
 
 
-@contextmanager
-def _progress_bar(trees: int, verbose: int) -> Iterator[Callable[[int], object] | None]:
-    if not verbose:
-        yield None
-        return
-    from tqdm.auto import tqdm  # Importing it can warn in a notebook.
-
-    with tqdm(total=trees, unit="tree") as bar:
-        yield lambda grown: bar.update(grown - bar.n)
-        bar.update(trees - bar.n)
-
-
 class Ensemble(MetaEstimatorMixin, Model):
     # Groups meant for a cross-validator reach `fit` only on request.
     __metadata_request__fit: ClassVar = {"groups": False}
 
     _takes_any_member = False
+    _can_merge = True
     _members: Members | None = None
+
+    # Set only for one fit: what shares out the members, and the columns and classes of the whole
+    # data, of which the fit sees a part.
+    _cluster: Callable[[Any, range], list[Any]] | None = None
+    _agreed: tuple[Columns | None, list[Array]] | None = None
 
     @property
     def estimators_(self) -> list[Any]:
@@ -77,7 +73,7 @@ class Ensemble(MetaEstimatorMixin, Model):
         if (forest := self._current().forest) is None:
             return self._by_output(np.stack(list(self._panel(features, {}).each()), axis=1))
         with features.table() as table:
-            return self._by_output(forest.predict_members(table, _parameters.threads(self.n_jobs)))
+            return self._by_output(forest.predict_members(table, self._threads()))
 
     def __len__(self) -> int:
         return len(self._current())
@@ -96,6 +92,25 @@ class Ensemble(MetaEstimatorMixin, Model):
         assert self._members is not None
         self._members.refresh(self)
         return self._members
+
+    def _trees(self) -> _core.Forest:
+        return self._current().trees()
+
+    def _match(self, X: Data) -> Features:
+        self._current()  # An edit of the members can add categories.
+        return super()._match(X)
+
+    def _sampling(
+        self, targets: Targets, sample_weight: Data, groups: Data
+    ) -> tuple[Sampling | None, Floats | None]:
+        """How the members' rows are drawn, and their weights inside our trees."""
+        raise NotImplementedError
+
+    def _run(self, job: Any, numbers: range) -> list[Any]:
+        """What job.run() gives for each share of the members, in order."""
+        if self._cluster is not None:
+            return self._cluster(job, numbers)
+        return [job.run(numbers, self.n_jobs, self.verbose)]
 
     def _is_hard(self) -> bool:
         return self._classifies and _parameters.choice(
@@ -117,7 +132,7 @@ class Ensemble(MetaEstimatorMixin, Model):
         if (forest := self._current().forest) is None:
             return self._panel(features, routed).average(self._is_hard())
         with features.table() as table:
-            return forest.predict(table, self._is_hard(), _parameters.threads(self.n_jobs))
+            return forest.predict(table, self._is_hard(), self._threads())
 
     def _check_parameters(self) -> None:
         if not 1 <= _parameters.integer("n_estimators", self.n_estimators) <= _core.MAX_TREES:
@@ -134,6 +149,8 @@ class Ensemble(MetaEstimatorMixin, Model):
     def _start_fit(self, X: Data, y: Data) -> tuple[Features, Targets]:
         """Reads the data. Members are kept only for a warm start."""
         features, targets = self._read_training_data(X, y, warn_of_column=True)
+        if self._agreed is not None:
+            targets = targets.among(self._agreed[1])
         if self.oob_score and targets.outputs > 1 and max(targets.sizes, default=0) > 2:
             raise ValueError(
                 "The type of target cannot be used to compute OOB estimates: accuracy is not "
@@ -182,26 +199,19 @@ class Ensemble(MetaEstimatorMixin, Model):
         weights: Floats | None,
         balance_classes: bool = False,
     ) -> None:
-        options = _core.ForestOptions()
-        options.tree = _parameters.tree_options(recipe.template)
+        _parameters.tree_options(recipe.template)  # A bad one is refused before any work.
+        known = self._agreed[0] if self._agreed else None
+        if self._members is not None:
+            known = self._columns
+        self._learn_columns(features, recipe.template, known)
+        if self._members is not None:
+            self._members = self._members.recoded(self._columns, features.schema)
+        self._set_columns(features.schema)
         numbers = self._numbers_to_add()
         if not numbers:
             return
-        options.seed = recipe.seed
-        options.first_member, options.n_estimators = numbers.start, len(numbers)
-        options.balance_classes = balance_classes
-        options.features_per_tree = _parameters.feature_amount(recipe.max_features)
-        options.replace_features = recipe.replace_features
-        sampling = recipe.sampling.for_core() if recipe.sampling else None
-        threads = _parameters.threads(self.n_jobs)
-
-        with (
-            features.table(for_training=True) as table,
-            _progress_bar(len(numbers), self.verbose) as progress,
-        ):
-            forest = _core.train(
-                table, targets.encoded, targets.sizes, options, sampling, weights, threads, progress
-            )
+        growth = Growth(recipe, features.encoded(), targets, weights, balance_classes)
+        forest = _core.Forest.merge(self._run(growth, numbers))
         grown = Members(forest, [Origin(recipe, number) for number in numbers])
         self._members = (
             grown if self._members is None else Members.join([self._members, grown], self)
@@ -219,10 +229,10 @@ class Ensemble(MetaEstimatorMixin, Model):
                     "fitted on the same rows, weights, groups, max_samples and random_state."
                 )
         if members.forest is None:
-            predictions = self._panel(features, {}).out_of_bag(members.samples(), self._is_hard())
+            [predictions] = self._panel(features, {}).out_of_bag(members.samples(), self._is_hard())
         else:
             sampler = recipe.sampling.sampler(recipe.seed)
-            threads = _parameters.threads(self.n_jobs)
+            threads = self._threads()
             with features.table() as table:
                 predictions = members.forest.predict_out_of_bag(
                     table, sampler, self._is_hard(), threads
@@ -245,7 +255,7 @@ def merge(models: Iterable[AnEnsemble]) -> AnEnsemble:
     """One ensemble with all the members of several that have the same columns and classes.
 
     It has the first one's class and parameters, and no out-of-bag results. Every member has one
-    vote. The models are not changed.
+    vote, and treats the categories that it never saw as missing. The models are not changed.
 
     Examples
     --------
@@ -265,6 +275,8 @@ def merge(models: Iterable[AnEnsemble]) -> AnEnsemble:
                 f"models[{index}] is a {type(part).__name__}, not one of bagwood's ensembles."
             )
         part._check_fitted()
+        if not part._can_merge:
+            raise TypeError(f"models[{index}] is a {type(part).__name__}, which cannot be merged.")
         parts[0]._check_same_outputs(part._classes, part.n_outputs_, f"models[{index}]")
         own, first = ((model._labels or model.n_features_in_) for model in (part, parts[0]))
         if own != first:
@@ -277,6 +289,18 @@ def merge(models: Iterable[AnEnsemble]) -> AnEnsemble:
     for name in ("feature_names_in_", "estimator_"):
         if name in vars(parts[0]):
             setattr(merged, name, vars(parts[0])[name])
-    merged._members = Members.join([deepcopy(part._current()) for part in parts], merged)
+    members = [deepcopy(part._current()) for part in parts]
+    if all(own.forest is not None for own in members):
+        merged._set_columns(unite(merged, [part._columns for part in parts]))
+        members = [
+            own.recoded(part._columns, merged._columns)
+            for own, part in zip(members, parts, strict=True)
+        ]
+        merged._members = Members.join(members, merged)
+    else:
+        listed = [
+            member for own, part in zip(members, parts, strict=True) for member in own.as_list(part)
+        ]
+        merged._members = Members.of_list(listed, merged)
     merged.n_estimators = len(merged._members)
     return merged

@@ -3,24 +3,37 @@
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager
-from numbers import Integral
+from typing import Any
 
 import numpy as np
-from scipy.sparse import issparse
 
-from bagwood import _frames
-from bagwood._core import Table
+from bagwood import _cells, _core, _frames, _schema
+from bagwood._cells import Cells, ColumnError, native
+from bagwood._core import Kind, Table
+from bagwood._schema import EMPTY, NUMBERS, Columns
 from bagwood._types import Array, Data
 
 
+@contextmanager
+def naming(label: Hashable) -> Iterator[None]:
+    try:
+        yield
+    except ColumnError as error:
+        kind = type(error) if isinstance(error, TypeError) else ValueError
+        raise kind(f"Column {label!r} of X {error}.") from None
+
+
 class Features:
-    """A matrix, sparse matrix or frame. Nothing is copied that the core can read where it lies."""
+    """A matrix, sparse matrix or frame. Nothing is copied that the core can read where it lies.
+
+    `schema` says how its cells become numbers. It is set by learn() or by matching().
+    """
 
     def __init__(self, X: Data) -> None:
         self.labels: tuple[Hashable, ...] | None = None
         if _frames.is_frame(X):
             self.labels = _frames.labels(X)
-        elif not issparse(X):
+        elif not _frames.is_sparse(X):
             X = _as_array(X)
         if len(X.shape) != 2:
             raise ValueError(
@@ -30,6 +43,29 @@ class Features:
         self.data = X
         self.rows: int = X.shape[0]
         self.columns: int = X.shape[1]
+        self.schema: Columns = {}
+        self._encoded: tuple[Array, ...] | None = None
+
+    @classmethod
+    def matching(
+        cls, X: Data, labels: Sequence[Hashable] | None, size: int, schema: Columns, owner: str
+    ) -> "Features":
+        """X with the columns that a model was fitted on, in their order."""
+        is_empty_list = isinstance(X, list | tuple) and not X
+        features = cls(np.empty((0, size)) if is_empty_list else X)
+        if labels is not None:
+            features = features._in_order_of(labels)
+        if features.columns != size:
+            expected = "" if labels is None or size > 20 else f" They are {list(labels)}."
+            raise ValueError(
+                f"X has {features.columns} features, but {owner} is expecting {size} features as "
+                f"input.{expected}"
+            )
+        features.schema = schema
+        features._names = labels
+        return features
+
+    _names: Sequence[Hashable] | None = None  # For errors, where X has no labels of its own.
 
     @property
     def names(self) -> Array | None:
@@ -39,17 +75,72 @@ class Features:
         return np.array(self.labels, dtype=object)
 
     def check_trainable(self) -> None:
-        for size, unit in ((self.rows, "sample"), (self.columns, "feature")):
+        for size, unit, limit in (
+            (self.rows, "sample", _core.MAX_ROWS),
+            (self.columns, "feature", _core.MAX_COLUMNS),
+        ):
             if size == 0:
                 raise ValueError(
                     f"Found X with 0 {unit}(s) (shape={(self.rows, self.columns)}) while a minimum "
                     "of 1 is required."
                 )
+            if size > limit:
+                raise ValueError(f"X has {size} {unit}s; the limit is {limit}.")
         if self.labels is not None:
             self._refuse_repeats(self.labels)
 
-    def in_order_of(self, labels: Sequence[Hashable]) -> "Features":
-        """A frame's columns with these labels."""
+    def learn(self, named: Sequence[int] | None, known: Columns | None = None) -> None:
+        """`named` are categorical whatever their type; with None, no column is."""
+        if _frames.is_sparse(self.data):
+            self.schema = known or dict.fromkeys(named or (), _schema.Column(is_categorical=True))
+            return
+        is_named = set(named or ())
+        matrix = self._numeric_matrix()
+        if matrix is not None and not is_named and not known and not np.isnan(matrix[0]).any():
+            self.schema = {}
+            return
+        schema, encoded = {}, []
+        for position, cells in enumerate(self._cells(known or {})):
+            with naming(self._label(position)):
+                earlier = EMPTY if known is None else known.get(position, NUMBERS)
+                column = _schema.learn(cells, position in is_named, named is not None, earlier)
+                encoded.append(column.encode(cells))
+            if column != NUMBERS:
+                schema[position] = column
+        self.schema, self._encoded = schema, tuple(encoded)
+
+    def encoded(self) -> "Features":
+        """The same for the core, without the frame: less to send to another process."""
+        if self._encoded is None or self._reads_as_matrix() is not None:
+            return self
+        light = Features(np.empty((0, self.columns)))
+        vars(light).update(vars(self), data=None)
+        return light
+
+    def take_columns(self, columns: Array | None) -> Data:
+        if columns is None:
+            return self.data
+        if self.labels is not None:
+            return _frames.take_columns(self.data, columns.tolist())
+        return self.data[:, columns]
+
+    @contextmanager
+    def table(self, *, for_training: bool = False) -> Iterator[Table]:
+        """The core's view. Its errors about a column get that column's label."""
+        is_sparse = _frames.is_sparse(self.data)
+        table = self._sparse_table(for_training) if is_sparse else self._dense_table()
+        try:
+            yield table
+        except ValueError as error:
+            if not (hasattr(error, "column") and (self.labels or self._names)):
+                raise
+            raise ValueError(f"{error} ({self._label(error.column)!r})") from None
+
+    def _label(self, position: int) -> Hashable:
+        labels = self.labels or self._names
+        return labels[position] if labels else position
+
+    def _in_order_of(self, labels: Sequence[Hashable]) -> "Features":
         if self.labels is None or self.labels == labels:
             return self
         position = {label: index for index, label in enumerate(self.labels)}
@@ -62,50 +153,65 @@ class Features:
         self._refuse_repeats(labels)
         return Features(_frames.take_columns(self.data, [position[label] for label in labels]))
 
-    def take_columns(self, columns: Array | None) -> Data:
-        if columns is None:
-            return self.data
-        if self.labels is not None:
-            return _frames.take_columns(self.data, columns.tolist())
-        return self.data[:, columns]
-
-    @contextmanager
-    def table(self, *, for_training: bool = False) -> Iterator[Table]:
-        """The core's view. Its errors about a column get that column's label."""
-        table = self._sparse_table(for_training) if issparse(self.data) else self._dense_table()
-        try:
-            yield table
-        except ValueError as error:
-            if self.labels is None or not hasattr(error, "column"):
-                raise
-            raise ValueError(f"{error} ({self.labels[error.column]!r})") from None
-
     def _refuse_repeats(self, wanted: Sequence[Hashable]) -> None:
         times = Counter(self.labels)
         if repeated := [label for label in wanted if times[label] > 1]:
             raise ValueError(f"X has more than one column named {repeated[0]!r}.")
 
-    def _dense_table(self) -> Table:
+    def _numeric_matrix(self) -> Array | None:
         matrix = self.data if self.labels is None else _frames.as_one_matrix(self.data)
-        if matrix is not None and matrix.dtype.kind in "biuf":
-            return Table.of_matrix(_as_native(matrix))
-        columns = _frames.columns(self.data) if matrix is None else matrix.T
-        labels = self.labels or range(self.columns)
-        return Table.of_columns(tuple(map(_as_numbers, columns, labels)), self.rows)
+        return matrix if matrix is not None and matrix.dtype.kind in "biuf" else None
+
+    def _reads_as_matrix(self) -> Array | None:
+        has_numbers = all(one.kind in (Kind.number, None) for one in self.schema.values())
+        return self._numeric_matrix() if has_numbers else None
+
+    def _cells(self, known: Columns) -> Iterator[Cells]:
+        is_array = self.labels is None
+        columns = self.data.T if is_array else _cells.columns_of(self.data)
+        for position, column in enumerate(columns):
+            if is_array and known.get(position, NUMBERS).kind == Kind.number:
+                column = _parsed(column)
+            with naming(self._label(position)):
+                cells = _cells.of_column(column)
+            yield cells
+
+    def _dense_table(self) -> Table:
+        if (matrix := self._reads_as_matrix()) is not None:
+            return Table.of_matrix(native(matrix))
+        if self._encoded is None:
+            encoded = []
+            for position, cells in enumerate(self._cells(self.schema)):
+                with naming(self._label(position)):
+                    encoded.append(self.schema.get(position, NUMBERS).encode(cells))
+            self._encoded = tuple(encoded)
+        return Table.of_columns(self._encoded, self.rows)
 
     def _sparse_table(self, for_training: bool) -> Table:
         if self.data.dtype.kind == "c":
             raise ValueError("Complex data not supported in X.")
+        for position, column in self.schema.items():
+            if column.is_categorical or column.kind not in (Kind.number, None):
+                raise SparseCategoriesError(
+                    f"Categorical features not supported with sparse inputs: column "
+                    f"{self._label(position)!r} of X is not plain numbers."
+                )
         matrix = self.data.tocsc() if for_training else self.data.tocsr()
         if not matrix.has_canonical_format:
             matrix = matrix.copy() if matrix is self.data else matrix
             matrix.sum_duplicates()
-        arrays = _as_native(matrix.data), matrix.indices, matrix.indptr
+        arrays = native(matrix.data), matrix.indices, matrix.indptr
         return Table.of_sparse(*arrays, self.rows, self.columns, not for_training)
 
 
+class SparseCategoriesError(ValueError, NotImplementedError):
+    """scikit-learn raises the second."""
+
+
 def _as_array(X: Data) -> Array:
-    if isinstance(X, np.ma.MaskedArray) and np.ma.is_masked(X):
+    if type(X) is np.ndarray:
+        return X
+    if hasattr(X, "mask") and isinstance(X, np.ma.MaskedArray) and np.ma.is_masked(X):
         return np.ma.filled(X.astype(X.dtype if X.dtype.kind == "f" else object), np.nan)
     array = np.asarray(X)
     # NumPy gives a list one type, which makes text of numbers and rounds large integers.
@@ -116,37 +222,14 @@ def _as_array(X: Data) -> Array:
     return array
 
 
-def _as_native(numbers: Array) -> Array:
-    kind, size = numbers.dtype.kind, numbers.dtype.itemsize
-    if kind == "b":
-        return numbers.view(np.uint8)
-    if kind == "f" and size not in (4, 8):
-        return numbers.astype(np.float32 if size < 4 else np.float64)
-    return numbers if numbers.dtype.isnative else numbers.astype(numbers.dtype.newbyteorder())
-
-
-def _as_numbers(column: Array, label: Hashable) -> Array:
-    kind = column.dtype.kind
-    if kind in "biuf":
-        return _as_native(column)
-    if kind == "c":
-        raise ValueError(f"Complex data not supported, in column {label!r} of X.")
-    if kind in "mM":
-        raise ValueError(
-            f"Column {label!r} of X holds dates or durations. Convert them to numbers."
-        )
+def _parsed(column: Array) -> Any:
+    """An array has one type for all its columns, so text in one may stand for numbers."""
+    if column.dtype.kind not in "OUST":
+        return column
+    if column.dtype.kind == "O" and {np.datetime64, np.timedelta64} & set(map(type, column)):
+        return column
     try:
         floats = column.astype(np.float64)
-    except (TypeError, ValueError, OverflowError) as error:
-        problem = TypeError if isinstance(error, TypeError) else ValueError
-        raise problem(f"Column {label!r} of X is not numeric: {error}") from None
-    large = column[abs(floats) >= 2**53]
-    if all(not isinstance(value, Integral) or float(value) == int(value) for value in large):
-        return floats
-    integers = np.array(column.tolist())
-    if integers.dtype.kind not in "iu":
-        raise ValueError(
-            f"Column {label!r} of X has integers that float64 cannot tell apart, among gaps or "
-            "fractions. Subtract an offset from it, or fill its gaps."
-        )
-    return integers
+    except (TypeError, ValueError, OverflowError):
+        return column
+    return column if column.dtype.kind == "O" and (abs(floats) >= 2**53).any() else floats

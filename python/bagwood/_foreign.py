@@ -12,7 +12,7 @@ from sklearn.utils.parallel import Parallel, delayed
 
 from bagwood import _core, _frames
 from bagwood._features import Features
-from bagwood._members import Badge, Origin, Recipe, badge_of, is_tree
+from bagwood._members import Recipe, badge_of, is_tree
 from bagwood._types import Array, Data, Floats
 
 T = TypeVar("T")
@@ -59,13 +59,7 @@ class Fit:
 
     def run(self, numbers: range, n_jobs: Any, verbose: int) -> list[Any]:
         self.features = _indexable(self.features)
-        members = list(_in_order(self._fit_some, numbers, len(numbers) or 1, n_jobs, verbose))
-        for number, member in zip(numbers, members, strict=True):
-            member._badge = Badge(Origin(self.recipe, number), self._columns(number))
-        return members
-
-    def _columns(self, number: int) -> Array | None:
-        return self.recipe.columns(number, self.features.columns)
+        return list(_in_order(self._fit_some, numbers, len(numbers) or 1, n_jobs, verbose))
 
     def _fit_some(self, numbers: Sequence[int]) -> list[Any]:
         recipe = self.recipe
@@ -92,7 +86,7 @@ class Fit:
                         for i, name in enumerate(sorted(seeds))
                     }
                 )
-            X = self.features.take_columns(self._columns(number))
+            X = self.features.take_columns(recipe.columns(number, self.features.columns))
             rows = sampler.draw(number).astype(np.intp)
             if self.takes_weights:
                 counts = np.bincount(rows, minlength=recipe.rows)
@@ -199,7 +193,8 @@ class Panel:
             total += prediction
         return total / len(self._members)
 
-    def out_of_bag(self, samples: list[Array], hard: bool) -> Floats:
+    def out_of_bag(self, samples: list[Array], hard: bool, each: bool = False) -> Iterator[Floats]:
+        """The means after the last member, or after each."""
         count = self._shape[0]
         left_out = [np.flatnonzero(np.bincount(sample, minlength=count) == 0) for sample in samples]
         tasks = list(zip(self._members, left_out, strict=True))
@@ -209,7 +204,8 @@ class Panel:
             if prediction is not None:
                 total[rows] += prediction
                 votes[rows] += 1
-        return total / np.where(votes > 0, votes, np.nan)
+            if each or rows is left_out[-1]:
+                yield total / np.where(votes > 0, votes, np.nan)
 
     def decision_function(self) -> Floats:
         rows, classes = self._shape

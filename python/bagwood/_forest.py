@@ -2,14 +2,14 @@
 
 from typing import Any, Self
 
-from bagwood import _parameters
 from bagwood._docs import with_parameters
 from bagwood._ensemble import Ensemble
+from bagwood._features import Features
 from bagwood._members import Recipe
 from bagwood._model import Classifier, Regressor
 from bagwood._out_of_bag import Metric
 from bagwood._sampling import Sampling
-from bagwood._targets import read_groups, read_weights, with_class_weights
+from bagwood._targets import Targets, read_groups, read_weights, with_class_weights
 from bagwood._tree import (
     DecisionTreeClassifier,
     DecisionTreeRegressor,
@@ -44,7 +44,7 @@ class Forest(Ensemble):
         Parameters
         ----------
         X : array, sparse matrix or frame of shape (n_rows, n_features)
-            Numbers, with NaN where one is missing.
+            Numbers, text, categories, dates and durations, with gaps.
         y : array-like of shape (n_rows,) or (n_rows, n_outputs)
         sample_weight : array-like of shape (n_rows,), default=None
             With `bootstrap`, each row's chance of being drawn; otherwise its weight in every tree.
@@ -63,29 +63,41 @@ class Forest(Ensemble):
             raise ValueError("groups needs bootstrap=True: otherwise every tree gets every row.")
         with self._all_or_nothing():
             features, targets = self._start_fit(X, y)
-            class_weight = getattr(self, "class_weight", None)
-            per_sample = isinstance(class_weight, str) and class_weight == "balanced_subsample"
-            if per_sample:
-                class_weight = None if self.bootstrap else "balanced"
-            weights = read_weights(sample_weight, features.rows)
-            weights = with_class_weights(class_weight, targets, weights, balance_weights=True)
-            sampling = None
-            if self.bootstrap:
-                numbers = read_groups(groups, "groups", features.rows)
-                sampling = Sampling(features.rows, self.max_samples, True, weights, numbers)
-
+            sampling, weights = self._sampling(targets, sample_weight, groups)
             self.estimator_ = self.estimator
-            tree = self._tree(**{name: getattr(self, name) for name in self.estimator_params})
-            recipe = Recipe(tree, self._seed(), features.rows, targets.digest(), sampling)
-            self._grow_trees(
-                recipe,
-                features,
-                targets,
-                weights=None if self.bootstrap else weights,
-                balance_classes=per_sample and bool(self.bootstrap),
+            recipe = Recipe(
+                self._template(), self._seed(), features.rows, targets.digest(), sampling
             )
+            balances = self._balances_samples() and sampling is not None
+            self._grow_trees(recipe, features, targets, weights, balances)
             self._score_out_of_bag(recipe, features, targets)
+            self._finish_fit(features, targets, weights)
         return self
+
+    def _finish_fit(self, features: Features, targets: Targets, weights: Floats | None) -> None:
+        """For a forest that keeps more than its trees."""
+
+    def _template(self) -> Tree:
+        return self._tree(**{name: getattr(self, name) for name in self.estimator_params})
+
+    def _balances_samples(self) -> bool:
+        class_weight = getattr(self, "class_weight", None)
+        return isinstance(class_weight, str) and class_weight == "balanced_subsample"
+
+    def _sampling(
+        self, targets: Targets, sample_weight: Data, groups: Data
+    ) -> tuple[Sampling | None, Floats | None]:
+        rows = len(targets.encoded)
+        class_weight = getattr(self, "class_weight", None)
+        if self._balances_samples():
+            class_weight = None if self.bootstrap else "balanced"
+        weights = read_weights(sample_weight, rows)
+        weights = with_class_weights(class_weight, targets, weights, balance_weights=True)
+        if not self.bootstrap:
+            return None, weights
+        return Sampling(
+            rows, self.max_samples, True, weights, read_groups(groups, "groups", rows)
+        ), None
 
     @property
     def estimator(self) -> Tree:
@@ -95,17 +107,17 @@ class Forest(Ensemble):
     def apply(self, X: Data) -> Array:
         """The leaf that each row reaches in each tree, of shape (n_rows, n_estimators)."""
         with self._match(X).table() as table:
-            return self._current().trees().apply(table, _parameters.threads(self.n_jobs))
+            return self._trees().apply(table, self._threads())
 
     def decision_path(self, X: Data) -> tuple[Data, Array]:
         """A sparse matrix of rows by all the trees' nodes, and each tree's first column."""
         features = self._match(X)
-        return decision_paths(self._current().trees(), features, _parameters.threads(self.n_jobs))
+        return decision_paths(self._trees(), features, self._threads())
 
     @property
     def feature_importances_(self) -> Floats:
         """Each feature's share of a tree's decrease in impurity, averaged over the trees."""
-        return self._current().importances(_parameters.threads(self.n_jobs))
+        return self._current().importances(self._threads())
 
 
 @with_parameters()
@@ -148,7 +160,7 @@ class RandomForestClassifier(Classifier, Forest):
         ccp_alpha: float = 0.0,
         max_samples: float | None = None,
         monotonic_cst: Data = None,
-        categorical_features: str | None = "from_dtype",
+        categorical_features: Any = "from_dtype",
         voting: str = "soft",
     ) -> None:
         self._keep_parameters(locals())
@@ -193,7 +205,7 @@ class RandomForestRegressor(Regressor, Forest):
         ccp_alpha: float = 0.0,
         max_samples: float | None = None,
         monotonic_cst: Data = None,
-        categorical_features: str | None = "from_dtype",
+        categorical_features: Any = "from_dtype",
     ) -> None:
         self._keep_parameters(locals())
 
@@ -238,7 +250,7 @@ class ExtraTreesClassifier(Classifier, Forest):
         ccp_alpha: float = 0.0,
         max_samples: float | None = None,
         monotonic_cst: Data = None,
-        categorical_features: str | None = "from_dtype",
+        categorical_features: Any = "from_dtype",
         voting: str = "soft",
     ) -> None:
         self._keep_parameters(locals())
@@ -283,6 +295,9 @@ class ExtraTreesRegressor(Regressor, Forest):
         ccp_alpha: float = 0.0,
         max_samples: float | None = None,
         monotonic_cst: Data = None,
-        categorical_features: str | None = "from_dtype",
+        categorical_features: Any = "from_dtype",
     ) -> None:
         self._keep_parameters(locals())
+
+
+FORESTS = (RandomForestClassifier, RandomForestRegressor, ExtraTreesClassifier, ExtraTreesRegressor)

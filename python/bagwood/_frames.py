@@ -1,26 +1,46 @@
 """The few things done to data frames: pandas directly, and the others through Narwhals.
 
-Only pandas has labels that are not strings, and columns that may share one.
+Only pandas has labels that are not strings, and columns that may share one. Nothing but NumPy is
+imported until it is needed.
 """
 
+import sys
 from collections.abc import Hashable, Iterator, Sequence
+from typing import Any
 
-import narwhals.stable.v2 as nw
 import numpy as np
-from narwhals.dependencies import is_into_dataframe, is_into_series, is_pandas_dataframe
-from scipy.sparse import issparse
 
 from bagwood._types import Array, Data
 
 
+def is_sparse(data: Data) -> bool:
+    return "scipy.sparse" in sys.modules and bool(sys.modules["scipy.sparse"].issparse(data))
+
+
+def is_pandas(data: Data) -> bool:
+    return "pandas" in sys.modules and isinstance(data, sys.modules["pandas"].DataFrame)
+
+
 def is_frame(data: Data) -> bool:
-    return not isinstance(data, np.ndarray) and is_into_dataframe(data)
+    if isinstance(data, np.ndarray | list | tuple) or is_sparse(data):
+        return False
+    from narwhals.dependencies import is_into_dataframe
+
+    return is_into_dataframe(data)
+
+
+def wrapped(data: Data) -> Any:
+    """A frame or series in Narwhals, or else the data as it is."""
+    import narwhals.stable.v2 as nw
+
+    return nw.from_native(data, eager_only=True, allow_series=True, pass_through=True)
 
 
 def labels(frame: Data) -> tuple[Hashable, ...]:
-    if is_pandas_dataframe(frame):
+    if is_pandas(frame):
         return tuple(frame.columns.tolist())
-    return tuple(nw.from_native(frame, eager_only=True).columns)
+    # Narwhals does not take an Arrow table with a name twice, even in a column that is not used.
+    return tuple(frame.column_names if hasattr(frame, "column_names") else wrapped(frame).columns)
 
 
 def take_columns(frame: Data, positions: Sequence[int]) -> Data:
@@ -34,10 +54,12 @@ def take_columns(frame: Data, positions: Sequence[int]) -> Data:
             if all(isinstance(label, str) for label in chosen)
             else range(len(chosen))
         )
-    if is_pandas_dataframe(frame):
+    if is_pandas(frame):
         taken = frame.iloc[:, list(positions)]
         return taken if names is chosen else taken.set_axis(names, axis=1)
-    table = nw.from_native(frame, eager_only=True)
+    if hasattr(frame, "column_names"):
+        return frame.select(list(positions)).rename_columns(list(map(str, names)))
+    table = wrapped(frame)
     return table.select(
         table.get_column(str(old)).alias(str(new)) for old, new in zip(chosen, names, strict=True)
     ).to_native()
@@ -54,7 +76,7 @@ def _numbered(chosen: Sequence[Hashable]) -> list[str]:
 
 def as_one_matrix(frame: Data) -> Array | None:
     """The frame's cells, if they have one numeric type. It is then usually one block already."""
-    if not is_pandas_dataframe(frame):
+    if not is_pandas(frame):
         return None
     types = set(frame.dtypes.tolist())
     if len(types) == 1 and isinstance(only := types.pop(), np.dtype) and only.kind in "biuf":
@@ -64,14 +86,14 @@ def as_one_matrix(frame: Data) -> Array | None:
 
 def columns(frame: Data) -> Iterator[Array]:
     """Each column in its own type, with NaN or None where a value is missing."""
-    if is_pandas_dataframe(frame):
+    if is_pandas(frame):
         for _, column in frame.items():
             if column.dtype.kind in "fmM" or not column.hasnans:
                 yield column.to_numpy()
             else:
                 yield column.astype(object).to_numpy(na_value=np.nan)
         return
-    for series in nw.from_native(frame, eager_only=True).iter_columns():
+    for series in wrapped(frame).iter_columns():
         values = series.to_numpy()
         rounded = (
             series.dtype.is_integer() and values.dtype.kind == "f" and (abs(values) >= 2**53).any()
@@ -89,14 +111,14 @@ def take_rows(data: Data, rows: Array) -> Data:
         return data[rows]
     if hasattr(data, "iloc"):
         return data.take(rows)
-    if issparse(data):
+    if is_sparse(data):
         return (
             data[rows]
             if data.format in ("csr", "csc")
             else data.tocsr()[rows].asformat(data.format)
         )
-    if is_into_dataframe(data) or is_into_series(data):
-        return nw.from_native(data, eager_only=True, allow_series=True)[rows].to_native()
+    if (table := wrapped(data)) is not data:
+        return table[rows].to_native()
     if isinstance(data, list | tuple):
         return type(data)(data[row] for row in rows)
     return data.take(rows) if hasattr(data, "take") else np.asarray(data)[rows]

@@ -7,9 +7,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bagwood import _core, _parameters
+from bagwood import _core, _parameters, _schema
+from bagwood._features import naming
 from bagwood._model import Model
 from bagwood._sampling import Sampling
+from bagwood._schema import EMPTY, NUMBERS, Columns
 from bagwood._tree import TREES, Tree
 from bagwood._types import Array, Floats
 
@@ -25,9 +27,19 @@ class Recipe:
     sampling: Sampling | None
     max_features: float | str = 1.0
     replace_features: bool = False
+    lacks_weights: bool = False  # A model file leaves out the sampling's weights and groups.
+
+    # For trees that came from elsewhere, with no seed or sample: each one's columns.
+    given_columns: list[Array | None] | None = None
+
+    @classmethod
+    def of_given(cls, template: Tree, columns: list[Array | None]) -> "Recipe":
+        return cls(template, 0, 0, 0, None, given_columns=columns)
 
     def columns(self, number: int, features: int) -> Array | None:
         """None for all of them, in order."""
+        if self.given_columns is not None:
+            return self.given_columns[number]
         amount = _parameters.feature_amount(self.max_features)
         drawn = _core.member_features(features, amount, self.replace_features, self.seed, number)
         return drawn.astype(np.intp) if self.replace_features or len(drawn) < features else None
@@ -39,6 +51,10 @@ class Recipe:
             and other.sampling is not None
             and self.sampling.is_like(other.sampling)
         )
+
+
+class NoSampleError(ValueError, AttributeError):
+    """The second lets hasattr() ask for `estimators_samples_`."""
 
 
 class Origin(NamedTuple):
@@ -84,7 +100,10 @@ class Members:
             _check_member(member, index, owner)
         forest = None
         if all(map(is_tree, members)):
-            forest = _core.Forest.merge([_on_all_columns(member, owner) for member in members])
+            parts = [_on_all_columns(member, owner) for member in members]
+            schema = unite(owner, [columns for _, columns in parts])
+            forest = _core.Forest.merge([_schema.recode(*part, schema) for part in parts])
+            owner._set_columns(schema)
         made = cls(forest, [_origin_of(member) for member in members])
         made._set_list(members)
         return made
@@ -95,6 +114,12 @@ class Members:
             return cls.of_list([member for part in parts for member in part.as_list(owner)], owner)
         origins = [origin for part in parts for origin in part.origins]
         return cls(_core.Forest.merge([part.trees() for part in parts]), origins)
+
+    def recoded(self, own: Columns, wider: Columns) -> "Members":
+        """For a join under another schema. Listed trees have their own, so they stay."""
+        if self._list is not None or own == wider:
+            return self
+        return Members(_schema.recode(self.trees(), own, wider), self.origins)
 
     def __len__(self) -> int:
         return len(self.origins)
@@ -145,11 +170,15 @@ class Members:
         samplers: dict[Recipe, _core.Sampler] = {}
         samples = []
         for index, origin in enumerate(self.origins):
-            if origin is None:
-                raise ValueError(
-                    f"estimators_[{index}] was fitted on its own, so it has no sample."
+            if origin is None or origin.recipe.given_columns is not None:
+                raise NoSampleError(
+                    f"estimators_[{index}] was fitted elsewhere, so it has no sample."
                 )
             recipe = origin.recipe
+            if recipe.lacks_weights:
+                raise NoSampleError(
+                    "The samples depend on weights or groups, which a file leaves out."
+                )
             if recipe.sampling is None:
                 samples.append(np.arange(recipe.rows, dtype=np.int32))
                 continue
@@ -167,15 +196,18 @@ class Members:
         origin = self.origins[index]
         assert origin is not None
         tree: Tree = copy(origin.recipe.template)
-        tree.random_state = _core.member_seed(origin.recipe.seed, origin.number)
+        if origin.recipe.given_columns is None:
+            tree.random_state = _core.member_seed(origin.recipe.seed, origin.number)
         tree._copy_schema(owner)
         forest = self.trees().member(index)
         columns = origin.recipe.columns(origin.number, owner.n_features_in_)
         if columns is not None:
-            places = np.zeros(owner.n_features_in_, np.intp)
+            places = np.full(owner.n_features_in_, len(columns))
             places[columns] = np.arange(len(columns))
             forest = forest.move_features(places.tolist(), len(columns))
             tree.n_features_in_ = len(columns)
+            own = enumerate(owner._columns.get(column, NUMBERS) for column in columns.tolist())
+            tree._set_columns({place: column for place, column in own if column != NUMBERS})
             is_distinct = len(set(columns)) == len(columns)
             tree._labels = (
                 tuple(owner._labels[i] for i in columns) if owner._labels and is_distinct else None
@@ -218,8 +250,25 @@ def _check_member(member: Any, index: int, owner: Model) -> None:
         )
 
 
-def _on_all_columns(tree: Tree, owner: Model) -> _core.Forest:
+def _on_all_columns(tree: Tree, owner: Model) -> tuple[_core.Forest, Columns]:
     badge = badge_of(tree)
     if badge is None or badge.columns is None:
-        return tree.tree_.forest
-    return tree.tree_.forest.move_features(badge.columns.tolist(), owner.n_features_in_)
+        return tree.tree_.forest, tree._columns
+    places = badge.columns.tolist()
+    schema = {at: EMPTY for at in owner._columns if at not in places}
+    schema |= {places[own]: column for own, column in tree._columns.items()}
+    return tree.tree_.forest.move_features(places, owner.n_features_in_), schema
+
+
+def unite(owner: Model, others: list[Columns]) -> Columns:
+    """The owner's schema, widened to serve models with these."""
+    united = owner._columns
+    for schema in others:
+        if schema is united or schema == united:
+            continue
+        united = dict(united)
+        for at in sorted(united.keys() | schema.keys()):
+            with naming(owner._labels[at] if owner._labels else at):
+                united[at] = _schema.unite(united.get(at, NUMBERS), schema.get(at, NUMBERS))
+        united = {at: column for at, column in united.items() if column != NUMBERS}
+    return united

@@ -1,11 +1,10 @@
 """Translates parameters into the core's options. Types are checked here, and ranges there."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from numbers import Integral, Real
 from typing import Any, NoReturn, TypeVar
 
 import numpy as np
-from sklearn.utils import check_random_state
 
 from bagwood._core import Amount, Criterion, InvalidParameterError, Splitter, TreeOptions
 
@@ -76,16 +75,19 @@ def threads(n_jobs: Any) -> int:
 
 def seed(random_state: Any) -> int:
     if random_state is None or isinstance(random_state, np.random.RandomState):
-        return int(check_random_state(random_state).randint(2**32, dtype=np.uint32))
+        return int((random_state or np.random).randint(2**32, dtype=np.uint32))
     if not isinstance(random_state, Integral) or not 0 <= int(random_state) < 2**32:
         refuse("random_state", "None, a RandomState or an int from 0 to 2**32 - 1", random_state)
     return int(random_state)
 
 
+def criteria(classifies: bool) -> Mapping[str, Criterion]:
+    return _CLASS_CRITERIA if classifies else _VALUE_CRITERIA
+
+
 def tree_options(tree: Any) -> TreeOptions:
     options = TreeOptions()
-    criteria = _CLASS_CRITERIA if tree._classifies else _VALUE_CRITERIA
-    options.criterion = choice("criterion", tree.criterion, criteria)
+    options.criterion = choice("criterion", tree.criterion, criteria(tree._classifies))
     options.splitter = choice("splitter", tree.splitter, _SPLITTERS)
     options.max_features = feature_amount(tree.max_features)
     for name in ("max_depth", "max_leaf_nodes"):
@@ -99,11 +101,31 @@ def tree_options(tree: Any) -> TreeOptions:
         setattr(options, name, real(name, getattr(tree, name)))
     if tree.monotonic_cst is not None:
         options.monotonic_cst = _constraints(tree.monotonic_cst)
-    named = tree.categorical_features
-    if not (named is None or (isinstance(named, str) and named == "from_dtype")):
-        expected = "'from_dtype' or None, as categories are not split natively"
-        refuse("categorical_features", expected, named)
     return options
+
+
+def categorical_positions(
+    named: Any, labels: Sequence[Hashable] | None, size: int
+) -> list[int] | None:
+    """The columns that `categorical_features` names; None if it turns categories off."""
+    name = "categorical_features"
+    if named is None or (isinstance(named, str) and named == "from_dtype"):
+        return named and []
+    if isinstance(named, str) or not hasattr(named, "__iter__"):
+        refuse(name, "'from_dtype', None, or an array-like of names, indices or flags", named)
+    items = list(named)
+    if items and all(isinstance(item, bool | np.bool_) for item in items):
+        if len(items) != size:
+            refuse(name, f"a mask with an entry for each of the {size} columns", named)
+        return [position for position, item in enumerate(items) if item]
+    if all(isinstance(item, Integral) for item in items):
+        if not all(0 <= item < size for item in items):
+            refuse(name, f"indices from 0 to {size - 1}", named)
+        return list(map(int, items))
+    known = list(labels or ())
+    if unknown := [item for item in items if item not in known]:
+        refuse(name, "names of the columns of X", unknown)
+    return list(map(known.index, items))
 
 
 def _constraints(monotonic_cst: Any) -> list[int]:

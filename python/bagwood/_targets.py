@@ -32,7 +32,17 @@ class Targets:
 
     def digest(self) -> int:
         """Tells whether a later fit has the same rows."""
-        return zlib.crc32(self.encoded.tobytes())
+        return zlib.crc32(np.ascontiguousarray(self.encoded))
+
+    def among(self, classes: list[Array]) -> "Targets":
+        """With these classes, which include its own."""
+        if not classes:
+            return self
+        outputs = zip(classes, self.classes, self.encoded.T, strict=True)
+        codes = [
+            np.searchsorted(wider, own).astype(np.int32)[places] for wider, own, places in outputs
+        ]
+        return Targets(np.column_stack(codes), classes)
 
     @property
     def squeezed(self) -> Array:

@@ -5,7 +5,7 @@ from typing import Any, ClassVar, Self
 from sklearn.base import clone
 from sklearn.utils import Bunch, metadata_routing
 
-from bagwood import _core, _parameters
+from bagwood import _core, _parameters, _schema
 from bagwood._docs import with_parameters
 from bagwood._model import Classifier, Model, Regressor
 from bagwood._targets import read_weights, with_class_weights
@@ -27,7 +27,7 @@ class Tree(Model):
         Parameters
         ----------
         X : array, sparse matrix or frame of shape (n_rows, n_features)
-            Numbers, with NaN where one is missing.
+            Numbers, text, categories, dates and durations, with gaps.
         y : array-like of shape (n_rows,) or (n_rows, n_outputs)
         sample_weight : array-like of shape (n_rows,), default=None
             A row of weight 0 is as good as absent.
@@ -40,6 +40,8 @@ class Tree(Model):
         weights = read_weights(sample_weight, features.rows)
         class_weight = getattr(self, "class_weight", None)
         weights = with_class_weights(class_weight, targets, weights, balance_weights=False)
+        self._learn_columns(features, self)
+        options.categorical_features = _schema.categorical(features.schema)
         with features.table(for_training=True) as table:
             forest = _core.train(
                 table, targets.encoded, targets.sizes, options, None, weights, 0, None
@@ -51,9 +53,13 @@ class Tree(Model):
 
     def _adopt(self, forest: _core.Forest) -> None:
         sizes = [len(classes) for classes in self._classes] or [1] * self.n_outputs_
-        self.tree_ = TreeArrays(forest, self.n_features_in_, sizes)
+        self.tree_ = TreeArrays(forest, self.n_features_in_, sizes, self._columns)
         amount = _parameters.feature_amount(self.max_features)
         self.max_features_ = amount.of(self.n_features_in_, "max_features")
+
+    def _trees(self) -> _core.Forest:
+        self._check_fitted()
+        return self.tree_.forest
 
     def _average(self, X: Data, method: str, params: dict[str, Any]) -> Floats:
         with self._match(X).table() as table:
@@ -126,7 +132,7 @@ class DecisionTreeClassifier(Classifier, Tree):
         class_weight: Any = None,
         ccp_alpha: float = 0.0,
         monotonic_cst: Data = None,
-        categorical_features: str | None = "from_dtype",
+        categorical_features: Any = "from_dtype",
     ) -> None:
         self._keep_parameters(locals())
 
@@ -170,7 +176,7 @@ class DecisionTreeRegressor(Regressor, Tree):
         random_state: Seed = None,
         ccp_alpha: float = 0.0,
         monotonic_cst: Data = None,
-        categorical_features: str | None = "from_dtype",
+        categorical_features: Any = "from_dtype",
     ) -> None:
         self._keep_parameters(locals())
 
@@ -211,7 +217,7 @@ class ExtraTreeClassifier(DecisionTreeClassifier):
         class_weight: Any = None,
         ccp_alpha: float = 0.0,
         monotonic_cst: Data = None,
-        categorical_features: str | None = "from_dtype",
+        categorical_features: Any = "from_dtype",
     ) -> None:
         self._keep_parameters(locals())
 
@@ -247,7 +253,7 @@ class ExtraTreeRegressor(DecisionTreeRegressor):
         random_state: Seed = None,
         ccp_alpha: float = 0.0,
         monotonic_cst: Data = None,
-        categorical_features: str | None = "from_dtype",
+        categorical_features: Any = "from_dtype",
     ) -> None:
         self._keep_parameters(locals())
 

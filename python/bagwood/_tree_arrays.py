@@ -9,6 +9,7 @@ from sklearn import get_config
 
 from bagwood._core import Forest
 from bagwood._features import Features
+from bagwood._schema import Columns
 from bagwood._types import Array, Data, Floats
 
 _ARRAYS = (
@@ -50,11 +51,16 @@ class TreeArrays:
     ----------
     children_left, children_right : -1 at a leaf
     feature, threshold : a row goes left if its value is at most the threshold; -2 at a leaf
+        The threshold is NaN where `left_categories` applies, in nanoseconds for times, and between
+        places in the order for ordered categories.
     missing_go_to_left, n_node_samples, weighted_n_node_samples, impurity
     value : of shape (node_count, n_outputs, max_n_classes)
     """
 
-    def __init__(self, forest: Forest, n_features: int, n_classes: list[int]) -> None:
+    def __init__(
+        self, forest: Forest, n_features: int, n_classes: list[int], columns: Columns | None = None
+    ) -> None:
+        self._columns = columns or {}
         self.forest = forest
         self.n_features = n_features
         self.n_classes = np.array(n_classes, dtype=np.intp)
@@ -65,7 +71,7 @@ class TreeArrays:
         self.n_leaves = (self.node_count + 1) // 2
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return TreeArrays, (self.forest, self.n_features, self.n_classes.tolist())
+        return TreeArrays, (self.forest, self.n_features, self.n_classes.tolist(), self._columns)
 
     def __getattr__(self, name: str) -> Array:
         if name not in _ARRAYS:
@@ -90,9 +96,18 @@ class TreeArrays:
             array.flags.writeable = False
         return arrays
 
+    def _match(self, X: Data) -> Features:
+        return Features.matching(X, None, self.n_features, self._columns, "the tree")
+
+    def left_categories(self, node: int) -> list[Any]:
+        """The categories that a node sends left: their names, or numbers if they were numbers."""
+        [values] = self.forest.left_categories([node])
+        column = self._columns.get(int(self.feature[node]))
+        return [column.names[int(value)] for value in values] if column and column.names else values
+
     def apply(self, X: Data) -> Array:
         """The leaf that each row reaches."""
-        with Features(X).table() as table:
+        with self._match(X).table() as table:
             return self.forest.apply(table, 0)[:, 0]
 
     def predict(self, X: Data) -> Floats:
@@ -102,7 +117,7 @@ class TreeArrays:
 
     def decision_path(self, X: Data) -> Data:
         """A sparse matrix of rows by nodes, with 1 where a row passes."""
-        return decision_paths(self.forest, Features(X), 0)[0]
+        return decision_paths(self.forest, self._match(X), 0)[0]
 
     def compute_feature_importances(self, normalize: bool = True) -> Floats:
         """Each feature's decrease in impurity, as a share of the total or as it is."""

@@ -1,5 +1,6 @@
 """Names for the annotations."""
 
+from os import PathLike
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -7,7 +8,8 @@ from numpy.typing import NDArray
 
 Array: TypeAlias = NDArray[Any]
 Floats: TypeAlias = NDArray[np.float64]
-Seed: TypeAlias = int | np.random.RandomState | None
+Seed: TypeAlias = "int | np.random.RandomState | None"
+Path: TypeAlias = str | PathLike[str]
 
 # What users pass as data: arrays, lists, frames, series and sparse matrices.
 Data: TypeAlias = Any

@@ -5,6 +5,7 @@
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
 
+#include <memory>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -22,7 +23,19 @@ void register_errors(py::module_& module);
 void register_table(py::module_& module);
 void register_sampler(py::module_& module);
 void register_forest(py::module_& module);
+void register_trees(py::module_& module, py::class_<Forest>& forests);
 void register_training(py::module_& module);
+void register_model(py::module_& module);
+void register_row_scorer(py::module_& module);
+void register_explanations(py::module_& module);
+
+/// None unless the core can read such numbers as they lie.
+std::optional<Type> number_type(const py::dtype& dtype);
+
+/// Durations stand for integers with gaps.
+Column column_of(const py::array& array, py::ssize_t dimensions = 1);
+
+inline Voting voting_of(bool hard) { return hard ? Voting::hard : Voting::soft; }
 
 /// For a call that releases the GIL. It lets Python handle signals, so Ctrl-C cancels the call.
 /// `progress` must outlive the result.
@@ -32,6 +45,21 @@ template <class Work>
 auto without_gil(const Work& work) {
   const py::gil_scoped_release release;
   return work();
+}
+
+/// Calls work(execution) without the GIL.
+template <class Work>
+auto run(int threads, const Work& work) {
+  const Execution execution = interruptible(threads);
+  return without_gil([&] { return work(execution); });
+}
+
+/// An array of this shape, which fill(data, execution) writes without the GIL.
+template <class T, class Fill>
+py::array_t<T> filled(const std::vector<std::size_t>& shape, int threads, const Fill& fill) {
+  py::array_t<T> result(shape);
+  run(threads, [&, data = result.mutable_data()](const Execution& how) { fill(data, how); });
+  return result;
 }
 
 /// Null for None.
@@ -47,6 +75,16 @@ const T* per_row(const std::optional<Array<T>>& array, std::size_t rows) {
 template <class T>
 py::array_t<T> to_array(const std::vector<T>& values) {
   return py::array_t<T>(static_cast<py::ssize_t>(values.size()), values.data());
+}
+
+/// With no copy.
+template <class T>
+py::array_t<T> to_array(std::vector<T>&& values) {
+  auto owned = std::make_unique<std::vector<T>>(std::move(values));
+  const py::capsule owner(owned.get(),
+                          [](void* vector) { delete static_cast<std::vector<T>*>(vector); });
+  const std::vector<T>* kept = owned.release();
+  return py::array_t<T>(static_cast<py::ssize_t>(kept->size()), kept->data(), owner);
 }
 
 }  // namespace bagwood::python

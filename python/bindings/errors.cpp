@@ -1,3 +1,5 @@
+#include <pybind11/stl/filesystem.h>
+
 #include "bindings.hpp"
 
 namespace bagwood::python {
@@ -24,6 +26,11 @@ void register_errors(py::module_& module) {
       const py::object exception = py::handle(PyExc_ValueError)(error.what());
       exception.attr("column") = error.column();
       py::set_error(PyExc_ValueError, exception);
+    } catch (const std::filesystem::filesystem_error& error) {
+      const py::object exception =
+          py::handle(PyExc_OSError)(error.code().default_error_condition().value(),
+                                    error.code().message(), py::str(py::cast(error.path1())));
+      py::set_error(py::type::handle_of(exception), exception);
     }
   });
 }

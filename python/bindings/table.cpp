@@ -3,21 +3,6 @@
 namespace bagwood::python {
 namespace {
 
-Type type_of(const py::dtype& dtype) {
-  const auto size = static_cast<std::size_t>(dtype.itemsize());
-  const char kind = dtype.kind();
-  if (dtype.byteorder() != '>' && size <= 8) {
-    if (kind == 'f' && size >= 4) return size == 4 ? Type::f32 : Type::f64;
-    if (kind == 'i' || kind == 'u') return integer_type(kind == 'i', size);
-  }
-  throw py::type_error("Expected native integers, float32 or float64");
-}
-
-Column column_of(const py::array& array, py::ssize_t dimensions = 1) {
-  if (array.ndim() != dimensions) throw InvalidData("An array has the wrong number of dimensions");
-  return {array.data(), type_of(array.dtype()), array.strides(0)};
-}
-
 Table of_matrix(const py::array& matrix) {
   const Column first = column_of(matrix, 2);
   return Table::strided(first, matrix.strides(1), matrix.shape(0), matrix.shape(1));
@@ -48,6 +33,22 @@ Table of_sparse(const py::array& values, const py::array& indices, const py::arr
 }
 
 }  // namespace
+
+std::optional<Type> number_type(const py::dtype& dtype) {
+  const auto size = static_cast<std::size_t>(dtype.itemsize());
+  const char kind = dtype.kind();
+  if (dtype.byteorder() == '>' || size > 8) return std::nullopt;
+  if (kind == 'f' && size >= 4) return size == 4 ? Type::f32 : Type::f64;
+  if (kind == 'i' || kind == 'u') return integer_type(kind == 'i', size);
+  return std::nullopt;
+}
+
+Column column_of(const py::array& array, py::ssize_t dimensions) {
+  if (array.ndim() != dimensions) throw InvalidData("An array has the wrong number of dimensions");
+  const auto type = array.dtype().kind() == 'm' ? Type::i64_with_gaps : number_type(array.dtype());
+  if (!type) throw py::type_error("Expected native integers, float32 or float64");
+  return {array.data(), *type, array.strides(0)};
+}
 
 void register_table(py::module_& module) {
   py::class_<Table>(module, "Table")

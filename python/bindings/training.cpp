@@ -1,4 +1,5 @@
 #include "sampler.hpp"
+#include "targets.hpp"
 
 namespace bagwood::python {
 namespace {
@@ -7,23 +8,14 @@ Forest train_forest(const Table& table, const py::array& y,
                     const std::vector<std::uint32_t>& classes, ForestOptions options,
                     const Sampling* sampling, const Sampling::Reals& weights, int threads,
                     const py::object& progress) {
-  if (y.ndim() != 2) throw InvalidData("Expected y as rows by outputs");
-  Targets targets{nullptr, nullptr, static_cast<std::size_t>(y.shape(0)),
-                  static_cast<std::size_t>(y.shape(1)), classes};
-  std::optional<Array<std::int32_t>> labels;
-  std::optional<Array<double>> values;
-  if (classes.empty()) {
-    targets.values = values.emplace(y).data();
-  } else {
-    targets.labels = labels.emplace(y).data();
-  }
+  const OwnedTargets targets(y, classes);
   if (sampling != nullptr && sampling->rows != table.rows()) {
     throw InvalidData("The sampling is for other rows");
   }
   options.sample = sampling != nullptr ? std::optional(sampling->options()) : std::nullopt;
   options.weights = per_row(weights, table.rows());
   const Execution execution = interruptible(threads, progress);
-  return without_gil([&] { return train(table, targets, options, execution); });
+  return without_gil([&] { return train(table, targets.view(), options, execution); });
 }
 
 }  // namespace
@@ -60,10 +52,14 @@ void register_training(py::module_& module) {
       .def_readwrite("seed", &ForestOptions::seed)
       .def_readwrite("first_member", &ForestOptions::first_member)
       .def_readwrite("balance_classes", &ForestOptions::balance_classes)
+      .def_readwrite("categorical_features", &ForestOptions::categorical_features)
       .def_readwrite("features_per_tree", &ForestOptions::features_per_tree)
       .def_readwrite("replace_features", &ForestOptions::replace_features);
 
   module.attr("MAX_TREES") = kMaxTrees;
+  module.attr("MAX_ROWS") = kMaxRows;
+  module.attr("MAX_COLUMNS") = kMaxColumns;
+  module.attr("MAX_CATEGORIES") = kMaxCategories;
   module.def("train", &train_forest, py::arg("table"), py::arg("y"), py::arg("classes"),
              py::arg("options"), py::arg("sampling"), py::arg("weights"), py::arg("threads"),
              py::arg("progress"));

@@ -26,3 +26,7 @@ add_executable(bagwood_example ${PROJECT_SOURCE_DIR}/docs/examples/train.cpp)
 target_compile_options(bagwood_example PRIVATE ${BAGWOOD_WARNINGS})
 target_link_libraries(bagwood_example PRIVATE bagwood::bagwood)
 add_test(NAME example COMMAND bagwood_example)
+
+add_executable(one_row ${PROJECT_SOURCE_DIR}/bench/one_row.cpp)
+target_compile_options(one_row PRIVATE ${BAGWOOD_WARNINGS})
+target_link_libraries(one_row PRIVATE bagwood::bagwood)

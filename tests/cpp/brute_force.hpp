@@ -27,7 +27,7 @@ class BruteForce {
     }
     std::vector<std::uint32_t> features(made.columns);
     std::iota(features.begin(), features.end(), 0);
-    draw_.set_features(features);
+    draw_.set_features(features, features.size());
   }
 
   /// Checks every node of the case's one tree: its statistics, and that no split beats its own.

@@ -28,7 +28,7 @@ TYPED_TEST(EachType, CodesAreRanksAndKeepTheValues) {
     std::vector<std::uint32_t> order;
     for (auto row = static_cast<std::uint32_t>(cells.size()); row-- > 0;) order.push_back(row);
     const EncodedTable encoded =
-        encode(Table::column_major(cells.data(), cells.size(), 1), order, {});
+        encode(Table::column_major(cells.data(), cells.size(), 1), order, {}, {});
 
     auto distinct = cells;
     std::sort(distinct.begin(), distinct.end());
@@ -70,7 +70,7 @@ TYPED_TEST(EachType, ATreeTellsTheGreatestNeighboursApart) {
 TEST(Encode, ZerosAreOneValueAndSoAreNaNs) {
   const std::vector<double> cells{0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, -0.0, 0.0, 0.0, kNaN, -kNaN};
   const std::vector<std::uint32_t> order{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11};
-  const EncodedTable encoded = encode(Table::column_major(cells.data(), 12, 1), order, {});
+  const EncodedTable encoded = encode(Table::column_major(cells.data(), 12, 1), order, {}, {});
   EXPECT_EQ(encoded.columns[0].levels, 1);
   EXPECT_EQ(encoded.columns[0].listed, 2);
   EXPECT_EQ(encoded.columns[0].codes[11], 1);

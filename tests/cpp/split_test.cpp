@@ -26,7 +26,7 @@ std::string agreed_bytes(const Case& made,
     const ForcedIsa forced(isa);
     for (const Strategy strategy : strategies) {
       const std::string bytes =
-          train_with(strategy, made.table(), made.targets(), made.all_options(), {1, {}})
+          train_with({strategy}, made.table(), made.targets(), made.all_options(), {1, {}})
               .to_bytes();
       if (agreed.empty()) agreed = bytes;
       EXPECT_TRUE(bytes == agreed) << isa << ", strategy " << static_cast<int>(strategy);

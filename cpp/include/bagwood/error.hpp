@@ -1,7 +1,9 @@
-// What the library throws, besides std::bad_alloc. It never prints or exits.
+// What the library throws, besides std::bad_alloc and std::filesystem::filesystem_error. It never
+// prints or exits.
 #pragma once
 
 #include <cstddef>
+#include <new>
 #include <stdexcept>
 #include <string>
 
@@ -27,10 +29,24 @@ class InfiniteValue : public InvalidData {
                     std::to_string(column)),
         column_(column) {}
 
+  InfiniteValue(const InfiniteValue& unnamed, const std::string& name)
+      : InvalidData(unnamed.what() + (" ('" + name + "')")), column_(unnamed.column_) {}
+
   std::size_t column() const { return column_; }
 
  private:
   std::size_t column_;
+};
+
+/// A request would not fit in the memory that the process may use. The message gives the sizes.
+class TooLarge : public std::bad_alloc {
+ public:
+  explicit TooLarge(const std::string& message) : message_(message) {}
+
+  const char* what() const noexcept override { return message_.what(); }
+
+ private:
+  std::runtime_error message_;  // Unlike a string, it is copied without throwing.
 };
 
 /// Bytes are not a model that this release can open.

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -12,6 +13,15 @@ namespace bagwood {
 
 inline constexpr std::size_t kMaxWidth = std::size_t{1} << 20;  ///< Classes or outputs, in all.
 
+inline constexpr std::size_t kMaxCategories = std::size_t{1} << 24;  ///< In one column.
+inline constexpr std::size_t kMaxColumnsWithCategories = std::size_t{1} << 20;
+
+/// For each categorical feature, the numbers that stand for its categories, in ascending order.
+/// Any other number there is treated as missing.
+using CategoryValues = std::map<std::size_t, std::vector<double>>;
+
+struct Categories;
+
 enum class Criterion : std::uint8_t { gini, entropy, squared_error, poisson, absolute_error };
 
 /// What a forest takes and gives.
@@ -19,6 +29,14 @@ struct Shape {
   std::size_t features = 0;
   std::size_t outputs = 1;
   std::vector<std::uint32_t> classes;  ///< How many each output has; empty for regression.
+
+  /// Whether a cell is rounded to the nearest float before it is compared, as scikit-learn does.
+  bool rounds_to_float = false;
+
+  std::shared_ptr<const Categories> categories{};  ///< Null if every feature is ordered.
+
+  CategoryValues category_values() const;
+  void set_category_values(CategoryValues values);
 
   bool is_classifier() const { return !classes.empty(); }
 
@@ -40,10 +58,14 @@ class Forest {
   /// One tree, as a forest that shares its memory.
   Forest member(std::size_t index) const;
 
-  /// All the trees of forests that have one shape, in order.
+  /// All the trees, in order, of forests with the same features and classes. It has all their
+  /// categories, and each tree still treats those that it never saw as missing.
   static Forest merge(const std::vector<Forest>& forests);
 
-  /// The versioned, checksummed form that docs/format.md describes.
+  /// The same trees, with other numbers standing for the categories of some features.
+  Forest with_category_values(const CategoryValues& values) const;
+
+  /// The bytes of a Model that has these trees and no description.
   std::string to_bytes() const;
 
   /// Checks everything that scoring relies on, and throws FormatError otherwise.

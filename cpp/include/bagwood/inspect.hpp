@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <vector>
 
 #include "bagwood/execution.hpp"
@@ -16,15 +17,34 @@ struct NodeTable {
   std::vector<std::int64_t> children_left;   ///< -1 at a leaf.
   std::vector<std::int64_t> children_right;  ///< -1 at a leaf.
   std::vector<std::int64_t> feature;         ///< -2 at a leaf.
-  std::vector<double> threshold;             ///< Values up to it go left; -2 at a leaf.
+  std::vector<double> threshold;  ///< Values up to it go left; -2 at a leaf, NaN for categories.
   std::vector<std::uint8_t> missing_go_to_left;
   std::vector<std::int64_t> n_node_samples;
   std::vector<double> weighted_n_node_samples;
   std::vector<double> impurity;
   std::vector<double> value;  ///< Nodes by Shape::width().
+
+  /// What `threshold` lacks of the exact one. It is 0 except between integers past 2^53.
+  std::vector<double> threshold_remainder;
 };
 
 NodeTable node_table(const Forest& forest, std::size_t tree);
+
+/// For each of these nodes, the values of the categories that it sends left; none at other nodes.
+std::vector<std::vector<double>> left_categories(const Forest& forest, std::size_t tree,
+                                                 const std::vector<std::size_t>& nodes);
+
+/// A tree from another library. Its nodes may be in any order, with the root first.
+struct ForeignTree {
+  NodeTable nodes;
+  Criterion criterion = Criterion::gini;
+  bool is_clipped = false;  ///< By monotonic constraints, so that inner values must be kept.
+
+  /// For each node that splits categories, a flag for each category.
+  std::map<std::size_t, std::vector<std::uint8_t>> goes_left;
+};
+
+Forest import_tree(const ForeignTree& tree, const Shape& shape);
 
 struct TreeSize {
   std::size_t nodes = 0;
@@ -55,7 +75,8 @@ struct PruningPath {
 
 PruningPath pruning_path(const Forest& forest, std::size_t tree);
 
-/// The same trees for data with `features` columns, in which column i has become columns[i].
+/// The same trees for data with `features` columns, in which column i has become columns[i]. A
+/// column that no tree uses may be given a place past the last.
 Forest move_features(const Forest& forest, const std::vector<std::uint32_t>& columns,
                      std::size_t features);
 

@@ -14,7 +14,8 @@ enum class Voting : std::uint8_t {
   hard,  ///< The share of the trees that favour each class.
 };
 
-/// Writes rows by shape().width() numbers: the trees' mean value or class probabilities.
+/// Writes rows by shape().width() numbers: the trees' mean value or class probabilities. For one
+/// row it allocates nothing and starts no thread.
 void predict(const Forest& forest, const Table& features, double* predictions,
              Voting voting = Voting::soft, const Execution& execution = {});
 

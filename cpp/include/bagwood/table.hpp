@@ -11,7 +11,8 @@ namespace bagwood {
 inline constexpr std::size_t kMaxRows = std::size_t{1} << 30;  ///< In training.
 inline constexpr std::size_t kMaxColumns = std::size_t{1} << 27;
 
-enum class Type : std::uint8_t { f32, f64, i8, i16, i32, i64, u8, u16, u32, u64 };
+/// In `i64_with_gaps` the least value means missing, as it does in NumPy's dates and durations.
+enum class Type : std::uint8_t { f32, f64, i8, i16, i32, i64, u8, u16, u32, u64, i64_with_gaps };
 
 constexpr Type integer_type(bool is_signed, std::size_t bytes) {
   const auto first = static_cast<std::size_t>(is_signed ? Type::i8 : Type::u8);

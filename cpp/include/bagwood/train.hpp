@@ -73,6 +73,9 @@ struct ForestOptions {
   /// Reweights each tree's sample so that its classes weigh the same.
   bool balance_classes = false;
 
+  /// The columns whose numbers stand for categories, which are split as subsets.
+  std::vector<std::uint32_t> categorical_features;
+
   /// The columns that each tree sees, drawn by member_features().
   Amount features_per_tree = Amount::all();
   bool replace_features = false;

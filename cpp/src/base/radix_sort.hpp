@@ -16,10 +16,11 @@ struct Keyed {
 };
 
 /// Sorts `entries` by key. Where keys are equal the indices must ascend, and still do.
-/// `spare` is as large. The result is in one of the
-/// two arrays, which is returned.
-template <class Key>
-Keyed<Key>* radix_sort(Keyed<Key>* entries, Keyed<Key>* spare, std::size_t size) {
+/// `spare` is as large. The result is in one of the two arrays, which is returned. A long sort
+/// calls pause() between its passes.
+template <class Key, class Pause>
+Keyed<Key>* radix_sort(Keyed<Key>* entries, Keyed<Key>* spare, std::size_t size,
+                       const Pause& pause) {
   if (size < 12 * sizeof(Key)) {
     std::sort(entries, entries + size, [](const Keyed<Key>& a, const Keyed<Key>& b) {
       return a.key < b.key || (a.key == b.key && a.index < b.index);
@@ -39,8 +40,14 @@ Keyed<Key>* radix_sort(Keyed<Key>* entries, Keyed<Key>* spare, std::size_t size)
       spare[next[entries[i].key >> shift & 255]++] = entries[i];
     }
     std::swap(entries, spare);
+    if (size >> 16 != 0) pause();
   }
   return entries;
+}
+
+template <class Key>
+Keyed<Key>* radix_sort(Keyed<Key>* entries, Keyed<Key>* spare, std::size_t size) {
+  return radix_sort(entries, spare, size, [] {});
 }
 
 }  // namespace bagwood

@@ -1,20 +1,28 @@
 #include "base/system.hpp"
 
 #include <algorithm>
+#include <cerrno>
+#include <cmath>
 #include <cstdlib>
 #include <fstream>
 #include <new>
 #include <string_view>
 #include <thread>
 
-#ifdef __linux__
+#ifdef _WIN32
+#include <io.h>
+#else
 #include <sched.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
 #endif
 
 #include "bagwood/error.hpp"
 #include "bagwood/execution.hpp"
 #include "base/bits.hpp"
+#include "base/check.hpp"
 
 namespace bagwood {
 namespace {
@@ -37,7 +45,10 @@ int cores_in_affinity() {
 }
 
 /// The lower of two limits, where 0 is no limit.
-int tighter(int a, int b) { return a > 0 && (b <= 0 || a < b) ? a : std::max(b, 0); }
+template <class T>
+T tighter(T a, T b) {
+  return a > 0 && (b <= 0 || a < b) ? a : std::max<T>(b, 0);
+}
 
 int quota_in(const std::string& folder) {
   long long quota = 0;  // Stays 0 on version 2's "max", and is -1 for none in version 1.
@@ -47,6 +58,48 @@ int quota_in(const std::string& folder) {
     std::ifstream(folder + "/cpu.cfs_period_us") >> period;
   }
   return quota > 0 && period > 0 ? static_cast<int>(divide_up(quota, period)) : 0;
+}
+
+std::int64_t memory_limit_in(const std::string& folder) {
+  std::int64_t bytes = 0;  // Stays 0 on version 2's "max".
+  if (!(std::ifstream(folder + "/memory.max") >> bytes)) {
+    std::ifstream(folder + "/memory.limit_in_bytes") >> bytes;
+  }
+  return bytes;
+}
+
+template <class T>
+T tightest_in_cgroups(const std::string& root, const std::string& controller,
+                      T (*limit_in)(const std::string& folder)) {
+  T limit = 0;
+  std::ifstream memberships(root + "/proc/self/cgroup");
+  // A line is "id:controllers:path", with no controllers in version 2.
+  for (std::string id, controllers, path; std::getline(memberships, id, ':') &&
+                                          std::getline(memberships, controllers, ':') &&
+                                          std::getline(memberships, path);) {
+    const bool is_named =
+        ("," + controllers + ",").find("," + controller + ",") != std::string::npos;
+    if (!controllers.empty() && !is_named) continue;
+    const std::string mount = root + "/sys/fs/cgroup/" + (is_named ? controller : "");
+    // Every ancestor's limit applies, and a container sees its own at the top of the mount.
+    for (auto end = path.size(); end != std::string::npos; end = path.rfind('/')) {
+      path.resize(end);
+      limit = tighter(limit, limit_in(mount + path));
+    }
+  }
+  return limit;
+}
+
+std::int64_t memory_limit() {
+  std::int64_t limit = cgroup_memory_limit();
+#ifndef _WIN32
+  limit = tighter<std::int64_t>(limit, sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
+  rlimit own{};
+  if (getrlimit(RLIMIT_AS, &own) == 0 && own.rlim_cur != RLIM_INFINITY) {
+    limit = tighter(limit, static_cast<std::int64_t>(own.rlim_cur));
+  }
+#endif
+  return limit;
 }
 
 }  // namespace
@@ -66,23 +119,19 @@ const char* instruction_set() {
   return chosen_instruction_set() == InstructionSet::avx2 ? "avx2" : "baseline";
 }
 
-int cgroup_cpu_quota(const std::string& root) {
-  int cpus = 0;
-  std::ifstream memberships(root + "/proc/self/cgroup");
-  // A line is "id:controllers:path", with no controllers in version 2.
-  for (std::string id, controllers, path; std::getline(memberships, id, ':') &&
-                                          std::getline(memberships, controllers, ':') &&
-                                          std::getline(memberships, path);) {
-    const bool limits_cpu = ("," + controllers + ",").find(",cpu,") != std::string::npos;
-    if (!controllers.empty() && !limits_cpu) continue;
-    const std::string mount = root + (limits_cpu ? "/sys/fs/cgroup/cpu" : "/sys/fs/cgroup");
-    // Every ancestor's quota applies, and a container sees its own at the top of the mount.
-    for (auto end = path.size(); end != std::string::npos; end = path.rfind('/')) {
-      path.resize(end);
-      cpus = tighter(cpus, quota_in(mount + path));
-    }
-  }
-  return cpus;
+int cgroup_cpu_quota(const std::string& root) { return tightest_in_cgroups(root, "cpu", quota_in); }
+
+std::int64_t cgroup_memory_limit(const std::string& root) {
+  return tightest_in_cgroups(root, "memory", memory_limit_in);
+}
+
+void require_memory(double bytes, const std::string& what) {
+  constexpr double kMebibyte = 1 << 20;
+  if (bytes < 64 * kMebibyte) return;  // Not worth reading the limits.
+  const auto limit = static_cast<double>(memory_limit());
+  require<TooLarge>(limit == 0 || bytes <= limit, what, " would take about ",
+                    std::round(bytes / kMebibyte), " MiB, but this process may use ",
+                    std::round(limit / kMebibyte), " MiB");
 }
 
 int available_threads() {
@@ -101,5 +150,41 @@ std::shared_ptr<void> allocate(std::size_t bytes) {
 #endif
   return {memory, [alignment](void* address) { ::operator delete(address, alignment); }};
 }
+
+#ifdef _WIN32
+
+std::FILE* open_file(const std::filesystem::path& path, const char* mode) {
+  return _wfopen(path.c_str(), std::filesystem::path(mode).c_str());
+}
+
+std::size_t file_size(std::FILE* file) { return std::max(_filelengthi64(_fileno(file)), 0LL); }
+
+bool write_to_disk(std::FILE* file) { return _commit(_fileno(file)) == 0; }
+
+std::shared_ptr<const void> map_file(std::FILE* /*file*/, std::size_t /*size*/) {
+  errno = ENOSYS;
+  return nullptr;
+}
+
+#else
+
+std::FILE* open_file(const std::filesystem::path& path, const char* mode) {
+  return std::fopen(path.c_str(), mode);
+}
+
+std::size_t file_size(std::FILE* file) {
+  struct stat status{};
+  return fstat(fileno(file), &status) == 0 ? status.st_size : 0;
+}
+
+bool write_to_disk(std::FILE* file) { return fsync(fileno(file)) == 0; }
+
+std::shared_ptr<const void> map_file(std::FILE* file, std::size_t size) {
+  void* memory = mmap(nullptr, size, PROT_READ, MAP_SHARED, fileno(file), 0);
+  if (memory == MAP_FAILED) return nullptr;
+  return {memory, [size](void* address) { munmap(address, size); }};
+}
+
+#endif
 
 }  // namespace bagwood

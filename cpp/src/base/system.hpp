@@ -3,6 +3,8 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstdio>
+#include <filesystem>
 #include <memory>
 #include <string>
 
@@ -17,10 +19,24 @@ InstructionSet chosen_instruction_set();
 /// `root` is put before /proc and /sys.
 int cgroup_cpu_quota(const std::string& root = "");
 
+/// The least of those cgroups' limits on memory, in bytes; 0 if none is set.
+std::int64_t cgroup_memory_limit(const std::string& root = "");
+
+/// Throws TooLarge if `bytes` are more than the machine, the cgroups or the process's own limit
+/// allow. `what` is the start of the message.
+void require_memory(double bytes, const std::string& what);
+
 inline constexpr std::size_t kHugePage = std::size_t{2} << 20;
 
 /// Uninitialised memory, aligned to a cache line. From kHugePage up it asks for huge pages, which
 /// spare deep trees and long columns most of their page faults and TLB misses.
 std::shared_ptr<void> allocate(std::size_t bytes);
+
+// What files.hpp needs beyond the standard library. A failure gives null or false, and sets errno.
+
+std::FILE* open_file(const std::filesystem::path& path, const char* mode);
+std::size_t file_size(std::FILE* file);
+bool write_to_disk(std::FILE* file);
+std::shared_ptr<const void> map_file(std::FILE* file, std::size_t size);
 
 }  // namespace bagwood

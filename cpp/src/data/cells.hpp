@@ -35,6 +35,8 @@ auto visit_type(Type type, const Visit& visit) {
       return visit(std::uint32_t{});
     case Type::u64:
       return visit(std::uint64_t{});
+    case Type::i64_with_gaps:
+      return visit(IntegerOrGap{});
     default:
       return visit(double{});
   }
@@ -72,7 +74,7 @@ inline bool is_row_major(const Table& table) {
          std::abs(table.column_stride()) < std::abs(table.column(0).stride);
 }
 
-/// The exact value of one cell of a dense or CSR table; `high` is NaN if it is missing.
+/// The exact value of one cell of a table; `high` is NaN if it is missing.
 Number number_at(const Table& table, std::size_t row, std::size_t column);
 
 }  // namespace bagwood

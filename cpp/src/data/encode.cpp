@@ -40,6 +40,7 @@ bool all_equal(const Key* cells, Key value) {
 struct Job {
   const Table& table;
   const std::vector<std::uint32_t>& order;
+  const EncodeOptions& options;
   std::vector<std::int32_t> place;  ///< For sparse tables: the inverse of `order`.
   EncodedTable encoded;
 };
@@ -53,7 +54,7 @@ struct KeySpace {
 /// One thread's encoder.
 class Encoder {
  public:
-  explicit Encoder(Job& job) : job_(job), rows_(job.order.size()) {}
+  Encoder(Job& job, Worker& worker) : job_(job), worker_(worker), rows_(job.order.size()) {}
 
   /// Encodes neighbouring columns of one type. Reading them together uses whole cache lines of a
   /// row-major table.
@@ -70,6 +71,7 @@ class Encoder {
     };
     for (std::size_t begin = 0; begin < rows_; begin += kBlock) {
       const std::size_t size = std::min(kBlock, rows_ - begin);
+      if (begin % (1 << 20) == 0) worker_.check();
       std::array<const char*, kBlock> cells{};
       for (std::size_t i = 0; i < size; ++i) {
         cells[i] = address(begin + i);
@@ -98,7 +100,8 @@ class Encoder {
     for (std::uint32_t i = 0; i < entries; ++i) {
       const std::int32_t row = job_.place[index_at(matrix.indices, begin + i)];
       list[listed] = {static_cast<std::uint32_t>(row), i};
-      listed += static_cast<std::size_t>(row != kAbsent && cell<T>(matrix.values, begin + i) != 0);
+      listed += static_cast<std::size_t>(
+          row != kAbsent && order_key(cell<T>(matrix.values, begin + i)) != order_key(T{0}));
     }
     list = radix_sort(list, list + listed, listed);
     KeyOf<T>* keys = space<T>().keys.reserve(listed + 1);
@@ -157,7 +160,7 @@ class Encoder {
     if (std::size_t{others} * 3 >= rows) {
       for (std::size_t row = 0; row < rows; ++row) cells[row] = to_key(cells[row]);
       auto& ranker = space<T>().ranker;
-      ranker.rank(cells, rows);
+      ranker.rank(cells, rows, worker_);
       refuse_infinity<T>(index, cells, [](std::size_t row) { return row; });
       job_.encoded.columns[index].codes.fill(lay_out<T>(index, true, 0).codes, rows,
                                              ranker.ranks());
@@ -187,6 +190,11 @@ class Encoder {
     listed_column<T>(index, cells, listed);
   }
 
+  bool is_categorical(std::size_t index) const {
+    const std::vector<std::uint32_t>& categorical = job_.options.categorical;
+    return std::binary_search(categorical.begin(), categorical.end(), index);
+  }
+
   /// A code for every row is quicker to read in small nodes, where memory allows.
   bool deserves_codes(std::size_t listed) const {
     constexpr std::size_t kFewCells = std::size_t{1} << 25;
@@ -199,10 +207,10 @@ class Encoder {
   /// `keys` has those of listed_rows_, and then the common one.
   template <class T>
   void listed_column(std::size_t index, const KeyOf<T>* keys, std::size_t listed) {
-    const bool with_codes = deserves_codes(listed);
+    const bool with_codes = deserves_codes(listed) || is_categorical(index);
     const std::int32_t* rows = listed_rows_.data();
     auto& ranker = space<T>().ranker;
-    ranker.rank(keys, listed + 1);
+    ranker.rank(keys, listed + 1, worker_);
     refuse_infinity<T>(index, keys, [&](std::size_t at) -> std::size_t {
       if (at < listed) return rows[at];
       std::size_t row = 0;
@@ -241,13 +249,15 @@ class Encoder {
     column.codes.log_width = distinct.size <= 0x100 ? 0 : (distinct.size <= 0x10000 ? 1 : 2);
     column.codes.mask = column.codes.log_width == 2 ? -1 : (1 << (8 << column.codes.log_width)) - 1;
 
+    const bool keeps_values = levels <= job_.options.most_values || is_categorical(index);
+    const std::size_t values = keeps_values ? levels : 0;
     bool all_floats = true;
     bool any_low = false;
-    for (std::size_t code = 0; code < levels; ++code) {
+    for (std::size_t code = 0; code < values; ++code) {
       all_floats = all_floats && number(code).is_float();
       any_low = any_low || number(code).low != 0;
     }
-    const std::size_t value_bytes = levels * (all_floats ? 4 : (any_low ? 16 : 8));
+    const std::size_t value_bytes = values * (all_floats ? 4 : (any_low ? 16 : 8));
     const std::size_t room = round_up<std::size_t>(listed, 8);
     const std::size_t code_bytes = with_codes ? column.codes.bytes_for(rows_) : 0;
     job_.encoded.memory[index] = slab_.take(value_bytes + 8 * room + code_bytes);
@@ -255,12 +265,12 @@ class Encoder {
 
     auto* floats = reinterpret_cast<float*>(memory);
     auto* doubles = reinterpret_cast<double*>(memory);
-    for (std::size_t code = 0; code < levels; ++code) {
+    for (std::size_t code = 0; code < values; ++code) {
       if (all_floats) floats[code] = static_cast<float>(number(code).high);
       if (!all_floats) doubles[code] = number(code).high;
       if (any_low) doubles[levels + code] = number(code).low;
     }
-    column.floats = all_floats ? floats : nullptr;
+    column.floats = keeps_values && all_floats ? floats : nullptr;
     column.highs = all_floats ? nullptr : doubles;
     column.has_lows = any_low;
 
@@ -272,6 +282,7 @@ class Encoder {
   }
 
   Job& job_;
+  Worker& worker_;
   std::size_t rows_;
   std::tuple<KeySpace<std::uint32_t>, KeySpace<std::uint64_t>> spaces_;
   Buffer<Keyed<std::uint32_t>> list_;
@@ -291,8 +302,8 @@ std::size_t columns_per_task(const Table& table, std::size_t threads) {
 }  // namespace
 
 EncodedTable encode(const Table& table, const std::vector<std::uint32_t>& order,
-                    const Execution& execution) {
-  Job job{table, order, {}, {}};
+                    const EncodeOptions& options, const Execution& execution) {
+  Job job{table, order, options, {}, {}};
   const std::size_t columns = table.columns();
   job.encoded.columns.resize(columns);
   job.encoded.memory.resize(columns);
@@ -307,7 +318,7 @@ EncodedTable encode(const Table& table, const std::vector<std::uint32_t>& order,
   const std::size_t threads = threads_for(10.0 * static_cast<double>(cells), execution);
   const std::size_t step = columns_per_task(table, threads);
   run_parallel(divide_up(columns, step), threads, execution, [&](Worker& worker) {
-    Encoder encoder(job);
+    Encoder encoder(job, worker);
     for (std::size_t task = 0; worker.next(task);) {
       const std::size_t first = task * step;
       const std::size_t count = std::min(step, columns - first);

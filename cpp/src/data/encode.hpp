@@ -16,8 +16,15 @@ struct EncodedTable {
   std::vector<std::shared_ptr<void>> memory;  ///< What each column points into.
 };
 
+struct EncodeOptions {
+  std::vector<std::uint32_t> categorical;  ///< Ascending. These keep their values and all codes.
+
+  /// Other columns with more distinct values than this do not keep them.
+  std::size_t most_values = kMaxRows;
+};
+
 /// Row i of the result is row order[i] of a dense or CSC table. Throws InfiniteValue.
 EncodedTable encode(const Table& table, const std::vector<std::uint32_t>& order,
-                    const Execution& execution);
+                    const EncodeOptions& options, const Execution& execution);
 
 }  // namespace bagwood

@@ -61,6 +61,9 @@ struct alignas(64) EncodedColumn {
   bool has_missing = false;
   bool has_lows = false;  ///< Whether `highs` is followed by each value's Number::low.
 
+  /// Whether it has from 3 to kMostMasked categories, which large nodes put in their own order.
+  bool has_few_categories = false;
+
   /// A column that mostly holds one value lists its other rows, in order, with their codes. Both
   /// arrays are padded with 0 to a multiple of 8.
   std::int32_t listed = kNotListed;
@@ -68,11 +71,14 @@ struct alignas(64) EncodedColumn {
   const std::int32_t* listed_rows = nullptr;
   const std::int32_t* listed_codes = nullptr;
 
-  /// Each code's value: in `floats` if all are floats, and otherwise in `highs`.
+  /// Each code's value: in `floats` if all are floats, and otherwise in `highs`. A category's
+  /// value is its code. Both are null where the values would take as much memory as the input.
   const float* floats = nullptr;
   const double* highs = nullptr;
 
   bool is_constant() const { return levels + (has_missing ? 1 : 0) == 1; }
+
+  bool has_values() const { return floats != nullptr || highs != nullptr; }
 
   Number value(std::int32_t code) const {
     if (floats != nullptr) return {floats[code], 0};

@@ -8,6 +8,7 @@
 
 #include "base/bits.hpp"
 #include "base/memory.hpp"
+#include "base/parallel.hpp"
 #include "base/radix_sort.hpp"
 
 namespace bagwood {
@@ -17,7 +18,7 @@ namespace bagwood {
 template <class Key>
 class Ranker {
  public:
-  void rank(const Key* keys, std::size_t size) {
+  void rank(const Key* keys, std::size_t size, Worker& worker) {
     ids_.reserve(size);
     if (!number_distinct(keys, size)) {
       entries_.clear();
@@ -28,12 +29,14 @@ class Ranker {
       }
     }
     const std::size_t count = entries_.size();
-    const Keyed<Key>* sorted = radix_sort(&entries_[0], spare_.reserve(count), count);
+    Keyed<Key>* spare = spare_.reserve(count);
+    const Keyed<Key>* sorted = radix_sort(&entries_[0], spare, count, [&] { worker.check(); });
     ranks_.reserve(count);
     Key* distinct = distinct_.reserve(count);
     std::uint32_t rank = 0;
     for (std::size_t i = 0; i < count; ++i) {
       rank += static_cast<std::uint32_t>(i > 0 && sorted[i].key != sorted[i - 1].key);
+      if (i % (1 << 20) == (1 << 20) - 1) worker.check();
       ranks_[sorted[i].index] = rank;
       distinct[rank] = sorted[i].key;
     }

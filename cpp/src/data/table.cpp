@@ -72,13 +72,15 @@ Table Table::sparse_columns(const Compressed& matrix, std::size_t rows, std::siz
 Number number_at(const Table& table, std::size_t row, std::size_t column) {
   if (!table.is_sparse()) return number_in(table.column(column), row);
   const Compressed& matrix = table.compressed();
-  std::size_t begin = index_at(matrix.starts, row);
-  std::size_t end = index_at(matrix.starts, row + 1);
+  const auto [line, wanted] = table.layout() == Table::Layout::sparse_rows ? std::pair(row, column)
+                                                                           : std::pair(column, row);
+  std::size_t begin = index_at(matrix.starts, line);
+  std::size_t end = index_at(matrix.starts, line + 1);
   while (begin < end) {
     const std::size_t middle = begin + (end - begin) / 2;
     const std::size_t found = index_at(matrix.indices, middle);
-    if (found == column) return number_in(matrix.values, middle);
-    if (found < column) {
+    if (found == wanted) return number_in(matrix.values, middle);
+    if (found < wanted) {
       begin = middle + 1;
     } else {
       end = middle;

@@ -14,11 +14,12 @@ namespace bagwood {
 /// then has its classes in runs, and its least, middle and greatest target at known places.
 struct TrainingSet {
   /// Leaves out the rows that `present` marks with 0. Throws InvalidData.
-  TrainingSet(const Table& table, const Targets& targets, const std::vector<char>& present,
-              const Execution& execution);
+  TrainingSet(const Table& source, const Targets& targets, const std::vector<char>& present,
+              const EncodeOptions& options, const Execution& execution);
 
   std::size_t rows() const { return source_rows.size(); }
 
+  const Table& table;
   Shape shape;
   std::vector<std::uint32_t> source_rows;  ///< Each row's number in the caller's data.
 
@@ -27,6 +28,11 @@ struct TrainingSet {
   std::vector<double> values;
 
   EncodedTable features;
+
+ private:
+  void number_categories(const std::vector<std::uint32_t>& categorical);
+
+  std::vector<float> category_numbers_;
 };
 
 }  // namespace bagwood

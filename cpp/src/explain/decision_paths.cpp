@@ -4,6 +4,7 @@
 #include "bagwood/inspect.hpp"
 #include "bagwood/score.hpp"
 #include "base/parallel.hpp"
+#include "model/test.hpp"
 #include "model/unfold.hpp"
 
 namespace bagwood {
@@ -20,8 +21,7 @@ std::vector<Lineage> lineages(const Tree& tree, const Shape& shape) {
   std::vector<Lineage> found(tree.nodes.size);
   for (std::size_t index = 0; index < tree.nodes.size; ++index) {
     if (tree.nodes[index].is_leaf()) continue;
-    const std::size_t left =
-        index + decode_split(tree, offset_shift(shape), tree.nodes[index]).offset;
+    const std::size_t left = index + decode_split(tree.detours, shape, tree.nodes[index]).offset;
     found[numbers[left]] =
         found[numbers[left + 1]] = {numbers[index], found[numbers[index]].length + 1};
   }

@@ -5,6 +5,7 @@
 
 #include "base/check.hpp"
 #include "model/prune.hpp"
+#include "model/test.hpp"
 #include "model/unfold.hpp"
 
 namespace bagwood {
@@ -26,8 +27,11 @@ NodeTable node_table(const Forest& forest, std::size_t tree) {
     table.children_left.push_back(leaf ? -1 : next);
     table.children_right.push_back(leaf ? -1 : static_cast<std::int64_t>(node.right));
     table.feature.push_back(leaf ? -2 : std::int64_t{node.test.feature});
-    table.threshold.push_back(leaf ? -2 : node.test.threshold.high);
-    table.missing_go_to_left.push_back(static_cast<std::uint8_t>(node.test.missing_left));
+    const bool has_threshold = node.test.kind == Test::Kind::value;
+    table.threshold.push_back(leaf ? -2
+                                   : (has_threshold ? node.test.threshold.high : std::nan("")));
+    table.threshold_remainder.push_back(node.test.threshold.low);
+    table.missing_go_to_left.push_back(node.test.missing_left);
     table.n_node_samples.push_back(node.statistics.rows);
     table.weighted_n_node_samples.push_back(node.statistics.weight);
     table.impurity.push_back(node.statistics.impurity);
@@ -35,6 +39,25 @@ NodeTable node_table(const Forest& forest, std::size_t tree) {
   }
   table.value = std::move(plain.predictions);
   return table;
+}
+
+std::vector<std::vector<double>> left_categories(const Forest& forest, std::size_t tree,
+                                                 const std::vector<std::size_t>& nodes) {
+  const PlainTree plain = unfold(tree_at(forest, tree), forest.shape(), Predictions::drop);
+  std::vector<std::vector<double>> found;
+  for (const std::size_t node : nodes) {
+    require<std::out_of_range>(node < plain.nodes.size(), "The tree has no node ", node);
+    std::vector<double>& left = found.emplace_back();
+    const Test& test = plain.nodes[node].test;
+    if (test.kind == Test::Kind::value) continue;
+    const CategoricalFeature& feature = *categorical(forest.shape(), test.feature);
+    for (std::uint32_t number = 0; number < feature.size(); ++number) {
+      if (!category_goes_right(forest.tree(tree), feature, test, number)) {
+        left.push_back(feature.values[number]);
+      }
+    }
+  }
+  return found;
 }
 
 TreeSize tree_size(const Forest& forest, std::size_t tree) {
@@ -45,27 +68,6 @@ TreeSize tree_size(const Forest& forest, std::size_t tree) {
 PruningPath pruning_path(const Forest& forest, std::size_t tree) {
   PlainTree plain = unfold(tree_at(forest, tree), forest.shape(), Predictions::drop);
   return prune(plain, kInfinity);
-}
-
-Forest move_features(const Forest& forest, const std::vector<std::uint32_t>& columns,
-                     std::size_t features) {
-  require<InvalidData>(columns.size() == forest.shape().features, "Expected a place for each of ",
-                       forest.shape().features, " features, got ", columns.size());
-  Shape shape = forest.shape();
-  shape.features = features;
-  std::vector<std::shared_ptr<const Tree>> trees;
-  for (std::size_t index = 0; index < forest.size(); ++index) {
-    const Tree& tree = forest.tree(index);
-    PlainTree plain = unfold(tree, forest.shape(), Predictions::keep);
-    for (PlainNode& node : plain.nodes) {
-      if (node.is_leaf()) continue;
-      node.test.feature = columns[node.test.feature];
-      require<InvalidData>(node.test.feature < features, "A feature in use has no place");
-    }
-    TreeWriter writer(shape, tree.header().criterion, tree.header().describes_inner != 0);
-    trees.push_back(fold(plain, writer));
-  }
-  return {shape, std::move(trees)};
 }
 
 }  // namespace bagwood

@@ -2,12 +2,13 @@
 
 #include <algorithm>
 #include <deque>
-#include <optional>
+#include <limits>
 #include <queue>
 #include <vector>
 
 #include "grow/partition.hpp"
 #include "grow/summary.hpp"
+#include "grow/tree_categories.hpp"
 #include "model/prune.hpp"
 #include "split/random_cut.hpp"
 #include "split/screen.hpp"
@@ -34,12 +35,6 @@ FindSplit finder_for(Criterion criterion) {
   }
 }
 
-/// A node that is yet to be split or made a leaf.
-struct Bud {
-  Run run;
-  int depth = 0;
-};
-
 class TreeGrower final : public Grower {
  public:
   TreeGrower(const TrainingSet& set, const GrowthRules& rules, Worker& worker)
@@ -60,26 +55,75 @@ class TreeGrower final : public Grower {
   }
 
   std::shared_ptr<const Tree> grow(const TreeSample& sample) override {
+    const Bud root = plant(sample);
+    if (rules_.max_leaves > 0) return grow_best_first(root);
+    grow_depth_first(root);
+    return finish();
+  }
+
+  Bud plant(const TreeSample& sample) override {
     data_.load(sample);
-    space_.features.start_tree(sample.features);
+    std::vector<std::uint32_t> features = sample.features;
+    const std::size_t preferred =
+        categories_.start_tree(data_, space_.orderer, sample.key, features, space_.worker);
+    space_.features.start_tree(features, preferred);
     const bool has_counts = data_.real_weights() == nullptr;
     has_plain_leaves_ = has_counts && data_.shape().outputs == 1 && !is_monotonic_;
     const bool screens =
         has_counts && !space_.needs_gain && can_screen(rules_.split, data_.shape());
     screened_rows_ = screens ? screened_rows(rules_.split) : 0;
-    const Bud root{{0, data_.size(), sample.key}, 0};
-    if (rules_.max_leaves > 0) {
-      grow_best_first(root);
-    } else {
-      grow_depth_first(root);
+    const auto has_few = [&](std::uint32_t feature) {
+      return data_.column(feature).has_few_categories;
+    };
+    const bool orders =
+        data_.shape().categories && std::any_of(features.begin(), features.end(), has_few);
+    ordering_rows_ =
+        orders ? rows_to_order_categories(data_.size()) : std::numeric_limits<int>::max();
+    return {{0, data_.size(), sample.key}, 0};
+  }
+
+  Workset& workset() override { return data_; }
+
+  bool fork(Limb& limb, Bud& left, Bud& right) override {
+    Split split;
+    if (!find_split_later(limb.bud, split)) return false;
+    divide_later(limb, split, left, right);
+    return true;
+  }
+
+  void grow_subtree(Limb& limb) override {
+    grow_depth_first(limb.bud);
+    limb.subtree = writer_.take_subtree();
+  }
+
+  std::shared_ptr<const Tree> assemble(const Limb& root) override {
+    for (std::vector<const Limb*> waiting{&root}; !waiting.empty();) {
+      const Limb& limb = *waiting.back();
+      waiting.pop_back();
+      if (limb.subtree) {
+        writer_.graft(*limb.subtree, limb.bud.run.size);
+        space_.worker.check();
+      } else if (limb.left == nullptr) {
+        write_leaf(limb.bud.run);
+      } else {
+        if (limb.summary)
+          writer_.describe(limb.summary->statistics, limb.summary->prediction.data());
+        writer_.split(limb.test, limb.bud.run.size);
+        waiting.insert(waiting.end(), {limb.right, limb.left});
+      }
     }
-    if (rules_.ccp_alpha == 0) return writer_.finish();
-    PlainTree plain = unfold(*writer_.finish(), data_.shape(), Predictions::keep);
+    return finish();
+  }
+
+ private:
+  std::shared_ptr<const Tree> finish() {
+    std::shared_ptr<const Tree> tree = writer_.finish(categories_.tables());
+    if (rules_.ccp_alpha == 0) return tree;
+    PlainTree plain = unfold(*tree, data_.shape(), Predictions::keep);
     prune(plain, rules_.ccp_alpha);
     return fold(plain, writer_);
   }
 
- private:
   void grow_depth_first(Bud bud) {
     waiting_.clear();
     int focus_end = 0;
@@ -97,10 +141,11 @@ class TreeGrower final : public Grower {
       } else {
         write_leaf(bud.run);
       }
-      if (waiting_.size() == 0) return;
+      if (waiting_.size() == 0) break;
       bud = waiting_.pop();
       if (data_.is_focused() && bud.run.begin >= focus_end) data_.unfocus();
     }
+    if (data_.is_focused()) data_.unfocus();
   }
 
   /// If there is a split, `bud` becomes its left child and the right one waits.
@@ -114,50 +159,42 @@ class TreeGrower final : public Grower {
     return true;
   }
 
-  /// Always splits the leaf that gains most. The writer needs preorder, so it comes afterwards.
-  void grow_best_first(const Bud& root) {
-    struct Entry {
-      Bud bud;
-      Split split;
-      std::size_t left_child = 0;
-      Test test;
-      std::optional<Summariser> description;
-    };
-    std::deque<Entry> entries;
+  /// Always splits the leaf that gains most.
+  std::shared_ptr<const Tree> grow_best_first(const Bud& root) {
+    std::deque<Limb> limbs;
+    std::deque<Split> splits;
     std::priority_queue<std::pair<double, std::ptrdiff_t>> by_gain;  // The earliest wins a tie.
     const auto add = [&](const Bud& bud) {
-      const auto index = static_cast<std::ptrdiff_t>(entries.size());
-      Entry& entry = entries.emplace_back();
-      entry.bud = bud;
-      if (can_split(bud) && find_split(PaddedRun(bud.run, data_).node(), entry.split)) {
-        by_gain.emplace(entry.split.gain, -index);
-      }
-      entry.split.view.codes = nullptr;
+      const auto index = static_cast<std::ptrdiff_t>(limbs.size());
+      limbs.emplace_back().bud = bud;
+      if (find_split_later(bud, splits.emplace_back())) by_gain.emplace(splits.back().gain, -index);
+      splits.back().view.codes = nullptr;
+      return &limbs.back();
     };
     add(root);
     for (std::int64_t leaves = 1; leaves < rules_.max_leaves && !by_gain.empty(); ++leaves) {
-      Entry& entry = entries[-by_gain.top().second];
+      const std::ptrdiff_t index = -by_gain.top().second;
       by_gain.pop();
-      if (writer_.describes_inner()) entry.description.emplace(summarise(entry.bud.run));
       space_.scratch.clear();
-      Bud left = entry.bud;
+      Bud left;
       Bud right;
-      entry.test = divide(PaddedRun(left.run, data_).node(), entry.split, left, right);
-      entry.left_child = entries.size();
-      add(left);
-      add(right);
+      divide_later(limbs[index], splits[index], left, right);
+      limbs[index].left = add(left);
+      limbs[index].right = add(right);
     }
-    for (std::vector<std::size_t> waiting{0}; !waiting.empty();) {
-      Entry& entry = entries[waiting.back()];
-      waiting.pop_back();
-      if (entry.left_child == 0) {
-        write_leaf(entry.bud.run);
-        continue;
-      }
-      if (entry.description) entry.description->describe(writer_);
-      writer_.split(entry.test, entry.bud.run.size);
-      waiting.insert(waiting.end(), {entry.left_child + 1, entry.left_child});
-    }
+    return assemble(limbs.front());
+  }
+
+  // The two halves of try_split(), for a node that is written later.
+
+  BAGWOOD_NOINLINE bool find_split_later(const Bud& bud, Split& split) {
+    return can_split(bud) && find_split(PaddedRun(bud.run, data_).node(), split);
+  }
+
+  BAGWOOD_NOINLINE void divide_later(Limb& limb, const Split& split, Bud& left, Bud& right) {
+    if (writer_.describes_inner()) limb.summary = summarise(limb.bud.run).summary();
+    left = limb.bud;
+    limb.test = divide(PaddedRun(left.run, data_).node(), split, left, right);
   }
 
   BAGWOOD_INLINE bool can_split(const Bud& bud) const {
@@ -196,7 +233,8 @@ class TreeGrower final : public Grower {
       space_.worker.check();
     }
     space_.scratch.clear();
-    if (node.size() <= screened_rows_) {
+    space_.orders_categories = node.size() >= ordering_rows_;
+    if (node.size() <= screened_rows_ && !space_.orders_categories) {
       const Verdict verdict = screen(node, space_, split);
       if (verdict != Verdict::undecided) return verdict == Verdict::split;
     }
@@ -209,10 +247,12 @@ class TreeGrower final : public Grower {
   BAGWOOD_INLINE Test divide(const NodeRows& node, const Split& split, Bud& bud, Bud& right) {
     const View& view = split.view;
     const EncodedColumn& column = data_.column(view.feature);
+    const bool has_own_order = column.has_few_categories && node.size() >= ordering_rows_;
     const std::int32_t* codes = view.codes;
     if (codes == nullptr) {
       auto* gathered = space_.scratch.take<std::int32_t>(node.size());
       space_.features.gather(node, view.feature, gathered);
+      if (has_own_order) space_.order_categories(node, view.feature, gathered);
       codes = gathered;
     }
     if (view.missing_left) {
@@ -220,6 +260,12 @@ class TreeGrower final : public Grower {
       replace_code(codes, round_up(node.size(), kLanes), column.levels, -1, moved);
       codes = moved;
     }
+    // A threshold may need the rows that hold two codes, and partition() moves them.
+    const std::int32_t* rows = node.rows;
+    if (!column.has_values()) rows = copy_of(rows, node.size(), space_.scratch);
+    const auto value_of = [&](std::int32_t code) {
+      return data_.value_at(rows[place_of(code, codes)], view.feature);
+    };
     const Partition parts = partition(node, codes, split.cut, space_.scratch);
     const int right_size = bud.run.size - parts.left_size;
     const bool missing_left = view.has_missing ? view.missing_left : parts.left_size > right_size;
@@ -232,13 +278,26 @@ class TreeGrower final : public Grower {
     left.size = parts.left_size;
     left.key = child_key(left, 0);
     if (is_monotonic_) keep_in_order(left, right.run, rules_.split.monotonic[view.feature]);
-    return {threshold(column, parts.below, parts.above, view.random_threshold), view.feature,
-            missing_left};
+    return test_of(view.feature,
+                   threshold(column, parts.below, parts.above, view.random_threshold, value_of),
+                   missing_left, has_own_order);
   }
 
+  BAGWOOD_INLINE Test test_of(std::uint32_t feature, Number threshold, bool missing_left,
+                              bool has_own_order) {
+    Test test{threshold, feature, missing_left};
+    if (const CategoricalFeature* own = categorical(data_.shape(), feature)) {
+      categories_.finish_test(*own, has_own_order ? space_.ranks_of(feature) : nullptr, test);
+    }
+    return test;
+  }
+
+  template <class ValueOf>
   BAGWOOD_INLINE Number threshold(const EncodedColumn& column, std::int32_t below,
-                                  std::int32_t above, Number if_random) const {
-    if (rules_.split.splitter == Splitter::best) return midway_threshold(column, below, above);
+                                  std::int32_t above, Number if_random,
+                                  const ValueOf& value_of) const {
+    if (rules_.split.splitter == Splitter::best)
+      return midway_threshold(column, below, above, value_of);
     if (above == column.levels) return column.value(below);  // One value, and NaN.
     return stored_threshold(if_random, column.value(below), column.value(above));
   }
@@ -269,7 +328,12 @@ class TreeGrower final : public Grower {
           if (rules_.split.splitter == Splitter::random && above < column.levels) {
             if_random = random_threshold(column, below, above, threshold_key(run, feature));
           }
-          writer_.split({threshold(column, below, above, if_random), feature, 0}, 2);
+          const auto value_of = [&](std::int32_t code) {
+            return data_.value_at(rows[code == first ? 0 : 1], feature);
+          };
+          writer_.split(
+              test_of(feature, threshold(column, below, above, if_random, value_of), false, false),
+              2);
           const int left = static_cast<int>(second < first);
           write_row_leaf({run.begin + left, 1});
           write_row_leaf({run.begin + 1 - left, 1});
@@ -316,11 +380,13 @@ class TreeGrower final : public Grower {
   bool classifies_;
   Summariser summariser_;
   TreeWriter writer_;
+  TreeCategories categories_;
   int focus_rows_;
   bool splits_any_pair_;
 
   bool has_plain_leaves_ = false;
   int screened_rows_ = 0;
+  int ordering_rows_ = 0;
   List<Bud> waiting_;
   std::int64_t work_ = 0;
 };

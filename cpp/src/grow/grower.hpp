@@ -2,13 +2,17 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <memory>
+#include <optional>
 
 #include "base/kernel.hpp"
 #include "base/parallel.hpp"
 #include "data/training_set.hpp"
-#include "model/tree.hpp"
+#include "grow/summary.hpp"
+#include "model/tree_writer.hpp"
 #include "split/rules.hpp"
+#include "split/run.hpp"
 #include "split/workset.hpp"
 
 namespace bagwood {
@@ -22,6 +26,22 @@ struct GrowthRules {
   double ccp_alpha = 0;
 };
 
+/// A node that is yet to be split or made a leaf.
+struct Bud {
+  Run run;
+  int depth = 0;
+};
+
+/// A node of a tree that is not grown in preorder, kept until the tree can be written.
+struct Limb {
+  Bud bud;
+  Test test;
+  const Limb* left = nullptr;  ///< With `right`, null unless it was split.
+  const Limb* right = nullptr;
+  std::optional<Summary> summary;    ///< Where the tree describes its inner nodes.
+  std::optional<TreeParts> subtree;  ///< If it was grown to the end, apart.
+};
+
 /// Each thread has its own, which keeps its memory from tree to tree.
 class Grower {
  public:
@@ -31,6 +51,17 @@ class Grower {
   virtual ~Grower() = default;
 
   virtual std::shared_ptr<const Tree> grow(const TreeSample& sample) = 0;
+
+  // The same in steps, so that several growers can share a tree. See team.hpp.
+
+  /// Gives the root.
+  virtual Bud plant(const TreeSample& sample) = 0;
+  virtual Workset& workset() = 0;
+
+  /// Splits the limb, if it can be split, and partitions its rows between the two buds.
+  virtual bool fork(Limb& limb, Bud& left, Bud& right) = 0;
+  virtual void grow_subtree(Limb& limb) = 0;
+  virtual std::shared_ptr<const Tree> assemble(const Limb& root) = 0;
 };
 
 BAGWOOD_DECLARE_KERNEL(std::unique_ptr<Grower> make_grower(const TrainingSet& set,

@@ -1,6 +1,7 @@
 // Moving a node's rows to its children.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 
@@ -47,6 +48,21 @@ class PaddedRun {
   Ints next_rows_[kPad / kLanes];
   Ints next_tags_[kPad / kLanes];
 };
+
+BAGWOOD_NOINLINE inline const std::int32_t* copy_of(const std::int32_t* array, int size,
+                                                    Scratch& scratch) {
+  auto* copy = scratch.take<std::int32_t>(size);
+  std::copy_n(array, size, copy);
+  return copy;
+}
+
+/// The first place of a code that is among the padded `codes`.
+BAGWOOD_NOINLINE inline int place_of(std::int32_t code, const std::int32_t* codes) {
+  for (int first = 0;; first += kLanes) {
+    const unsigned found = to_bits(load(codes + first) == code);
+    if (found != 0) return first + __builtin_ctz(found);
+  }
+}
 
 struct Partition {
   int left_size;

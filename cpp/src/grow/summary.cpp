@@ -125,6 +125,12 @@ void Summariser::write_leaf(TreeWriter& writer) const {
   }
 }
 
+Summary Summariser::summary() const {
+  Summary summary{statistics_, prediction_};
+  for (const Share& share : shares_) summary.prediction[share.column] = share.probability;
+  return summary;
+}
+
 void Summariser::describe(TreeWriter& writer) {
   for (const Share& share : shares_) prediction_[share.column] = share.probability;
   writer.describe(statistics_, prediction_.data());

@@ -10,6 +10,11 @@
 
 namespace bagwood {
 
+struct Summary {
+  Statistics statistics;
+  std::vector<double> prediction;
+};
+
 class Summariser {
  public:
   Summariser(const Workset& data, Criterion criterion);
@@ -23,6 +28,7 @@ class Summariser {
 
   void write_leaf(TreeWriter& writer) const;
   void describe(TreeWriter& writer);
+  Summary summary() const;
 
  private:
   void summarise_classes();

@@ -1,101 +1,43 @@
-// The bytes of a forest, as docs/format.md describes them.
+// The bytes of a model, as docs/format.md describes them.
 
 #include <cstring>
 #include <utility>
 
-#include "bagwood/error.hpp"
-#include "bagwood/forest.hpp"
-#include "bagwood/table.hpp"
-#include "base/check.hpp"
+#include "bagwood/model.hpp"
+#include "base/files.hpp"
+#include "io/bytes.hpp"
+#include "io/check_tree.hpp"
 #include "io/checksum.hpp"
-#include "model/tree.hpp"
 
 namespace bagwood {
 namespace {
 
 constexpr std::string_view kMagic{"BAGWOOD\0", 8};
-constexpr std::uint32_t kVersion = 1;
+constexpr std::uint32_t kVersion = 2;
 constexpr std::size_t kChecksumSize = sizeof(std::uint64_t);
 
 /// What follows the magic.
 struct FileHeader {
   std::uint32_t version;
-  std::uint32_t is_classifier;
+  std::uint8_t is_classifier;
+  std::uint8_t rounds_to_float;
+  std::uint8_t votes_hard;
+  std::uint8_t reserved;
   std::uint64_t features;
   std::uint64_t outputs;
   std::uint64_t trees;
 };
 
-void expect(bool holds, const char* otherwise) {
-  require<FormatError>(holds, "The model is damaged: ", otherwise);
-}
-
-template <class T>
-void append(std::string& bytes, const T& value) {
-  bytes.append(reinterpret_cast<const char*>(&value), sizeof value);
-}
-
-class Reader {
- public:
-  explicit Reader(std::string_view bytes) : rest_(bytes) {}
-
-  std::size_t left() const { return rest_.size(); }
-  const char* position() const { return rest_.data(); }
-
-  void skip(std::size_t size) {
-    expect(size <= left(), "it ends early");
-    rest_.remove_prefix(size);
-  }
-
-  template <class T>
-  T take() {
-    const char* start = position();
-    skip(sizeof(T));
-    return read_unaligned<T>(start);
-  }
-
- private:
-  std::string_view rest_;
-};
-
-/// Every step goes forward and stays within the tree, and every leaf's prediction is there.
-void check_nodes(const Tree& tree, const Shape& shape) {
-  const int shift = offset_shift(shape);
-  const std::size_t width = shape.width();
-  const std::size_t payloads =
-      has_dense_leaves(shape) ? tree.values.size / width : width + tree.columns.size;
-  for (std::size_t index = 0; index < tree.nodes.size; ++index) {
-    const Node node = tree.nodes[index];
-    if (node.is_leaf()) {
-      expect(node.payload < payloads, "a leaf has no prediction");
-      continue;
-    }
-    expect(!node.is_detour() || node.payload - Node::kDetour < tree.detours.size,
-           "a split is missing");
-    const Detour split = decode_split(tree, shift, node);
-    expect(split.test.feature < shape.features, "a split has no feature");
-    expect(split.offset >= 1 && split.offset < tree.nodes.size - index - 1,
-           "a split has no children");
-  }
-}
-
-void check_shares(const Tree& tree, std::size_t width) {
-  expect(tree.columns.size == tree.values.size,
-         "the leaves' classes and probabilities differ in number");
-  std::uint32_t least = 0;
-  for (const std::uint32_t entry : tree.columns) {
-    const std::uint32_t column = entry & ~kLastShare;
-    expect(least <= column && column < width, "a leaf's classes are out of range or order");
-    least = entry >= kLastShare ? 0 : column + 1;
-  }
-  expect(least == 0, "a leaf's classes have no end");
+void check_magic(std::string_view start) {
+  require<FormatError>(start.substr(0, kMagic.size()) == kMagic.substr(0, start.size()),
+                       "This is not a bagwood model, or its start is damaged");
 }
 
 Shape read_shape(const FileHeader& header, Reader& reader) {
   expect(header.features >= 1 && header.features <= kMaxColumns && header.outputs >= 1 &&
              header.outputs <= kMaxWidth,
          "its shape is out of range");
-  Shape shape{header.features, header.outputs, {}};
+  Shape shape{header.features, header.outputs, {}, header.rounds_to_float != 0};
   for (std::size_t output = 0; header.is_classifier != 0 && output < header.outputs; ++output) {
     const auto classes = reader.take<std::uint64_t>();
     expect(classes >= 1 && classes <= kMaxWidth, "its classes are out of range");
@@ -105,13 +47,58 @@ Shape read_shape(const FileHeader& header, Reader& reader) {
   return shape;
 }
 
+void write_names(const Shape& shape, const Description& description, Writer& writer) {
+  const CategoryValues categories = shape.category_values();
+  writer.count(categories.size());
+  for (const auto& [feature, values] : categories) {
+    writer.count(feature);
+    writer.array(values);
+  }
+  writer.count(description.features.size());
+  for (const Feature& feature : description.features) {
+    writer.text(feature.name);
+    writer.put(feature.kind);
+    writer.texts(feature.categories);
+  }
+  writer.texts(description.labels);
+  writer.count(description.attachments.size());
+  for (const auto& [name, bytes] : description.attachments) {
+    writer.text(name);
+    writer.text(bytes);
+  }
+  writer.bytes.resize(round_up<std::size_t>(writer.bytes.size(), 8));
+}
+
+void read_names(Reader& reader, Shape& shape, Description& description) {
+  const std::size_t left_before = reader.left();
+  CategoryValues categories;
+  for (std::size_t left = reader.count(); left > 0; --left) {
+    const auto feature = reader.take<std::uint64_t>();
+    categories[feature] = reader.array<double>();
+  }
+  shape.set_category_values(std::move(categories));
+  description.features.resize(reader.count(17));
+  for (Feature& feature : description.features) {
+    feature.name = reader.text();
+    feature.kind = reader.take<Feature::Kind>();
+    feature.categories = reader.texts();
+    expect(feature.kind <= Feature::Kind::duration, "a column is of no known kind");
+  }
+  description.labels = reader.texts();
+  for (std::size_t left = reader.count(); left > 0; --left) {
+    const std::string name(reader.text());
+    description.attachments[name] = reader.text();
+  }
+  reader.skip((reader.left() - left_before) % 8);
+}
+
 /// The tree views the reader's bytes, which `memory` owns.
 std::shared_ptr<const Tree> read_tree(Reader& reader, const Shape& shape,
-                                      const std::shared_ptr<void>& memory) {
+                                      const std::shared_ptr<const void>& memory) {
   const char* block = reader.position();
   const auto header = reader.take<TreeHeader>();
   for (const std::uint64_t count :
-       {header.nodes, header.values, header.detours, header.columns, header.statistics}) {
+       {header.nodes, header.values, header.detours, header.statistics}) {
     expect(count <= reader.left(), "it ends early");
   }
   reader.skip(header.block_size() - sizeof header);
@@ -119,51 +106,78 @@ std::shared_ptr<const Tree> read_tree(Reader& reader, const Shape& shape,
       header.nodes >= 1 && header.nodes >> 32 == 0 && header.criterion <= Criterion::absolute_error,
       "a tree's header is out of range");
   auto tree = std::make_shared<const Tree>(std::shared_ptr<const void>(memory, block));
-  check_nodes(*tree, shape);
-  if (!has_dense_leaves(shape)) check_shares(*tree, shape.width());
+  check_tree(*tree, shape);
   return tree;
+}
+
+/// The model views the memory, which is aligned to 8 bytes.
+Model read_model(const Contents& contents) {
+  const std::string_view bytes(static_cast<const char*>(contents.memory.get()), contents.size);
+  check_magic(bytes);
+  expect(bytes.size() >= kMagic.size() + sizeof(FileHeader) + kChecksumSize, "it ends early");
+  const std::string_view body = bytes.substr(0, bytes.size() - kChecksumSize);
+  Reader reader(body.substr(kMagic.size()));
+  const auto header = reader.take<FileHeader>();
+  const bool is_whole = checksum(body) == read_unaligned<std::uint64_t>(body.data() + body.size());
+  require<FormatError>(header.version <= kVersion, "The model has format version ", header.version,
+                       ", which is newer than this release reads (", kVersion, ")",
+                       is_whole ? ". Upgrade bagwood" : ", or it is damaged");
+  expect(is_whole, "its checksum does not match");
+  expect(header.version >= 1 && header.trees >= 1, "its header is out of range");
+
+  try {
+    Shape shape = read_shape(header, reader);
+    Description description;
+    description.voting = header.votes_hard != 0 ? Voting::hard : Voting::soft;
+    if (header.version >= 2) read_names(reader, shape, description);
+    std::vector<std::shared_ptr<const Tree>> trees;
+    while (trees.size() < header.trees) trees.push_back(read_tree(reader, shape, contents.memory));
+    expect(reader.left() == 0, "it goes on after its last tree");
+    return Model({std::move(shape), std::move(trees)}, std::move(description));
+  } catch (const InvalidData& error) {
+    fail<FormatError>("The model is damaged: ", error.what());
+  }
 }
 
 }  // namespace
 
-std::string Forest::to_bytes() const {
-  std::size_t bytes_in_all =
-      kMagic.size() + sizeof(FileHeader) + 8 * shape_.classes.size() + kChecksumSize;
-  for (const auto& tree : trees_) bytes_in_all += tree->header().block_size();
-  std::string bytes(kMagic);
-  bytes.reserve(bytes_in_all);
-  append(bytes,
-         FileHeader{kVersion, shape_.is_classifier(), shape_.features, shape_.outputs, size()});
-  for (const std::uint64_t classes : shape_.classes) append(bytes, classes);
-  for (const auto& tree : trees_) {
-    bytes.append(static_cast<const char*>(tree->block.get()), tree->header().block_size());
+std::string Model::to_bytes() const {
+  const Shape& shape = forest_.shape();
+  Writer writer{std::string(kMagic)};
+  writer.put(FileHeader{kVersion, shape.is_classifier(), shape.rounds_to_float,
+                        description().voting == Voting::hard, 0, shape.features, shape.outputs,
+                        forest_.size()});
+  for (const std::uint64_t classes : shape.classes) writer.count(classes);
+  write_names(shape, description(), writer);
+
+  std::size_t size = writer.bytes.size() + kChecksumSize;
+  for (std::size_t i = 0; i < forest_.size(); ++i) size += forest_.tree(i).header().block_size();
+  writer.bytes.reserve(size);
+  for (std::size_t i = 0; i < forest_.size(); ++i) {
+    const Tree& tree = forest_.tree(i);
+    writer.bytes.append(static_cast<const char*>(tree.block.get()), tree.header().block_size());
   }
-  append(bytes, checksum(bytes));
-  return bytes;
+  writer.put(checksum(writer.bytes));
+  return std::move(writer.bytes);
 }
 
-Forest Forest::from_bytes(std::string_view bytes) {
-  require<FormatError>(bytes.substr(0, kMagic.size()) == kMagic.substr(0, bytes.size()),
-                       "This is not a bagwood model, or its start is damaged");
-  expect(bytes.size() >= kMagic.size() + sizeof(FileHeader) + kChecksumSize, "it ends early");
-  const std::string_view body = bytes.substr(0, bytes.size() - kChecksumSize);
-  expect(checksum(body) == read_unaligned<std::uint64_t>(body.data() + body.size()),
-         "its checksum does not match");
-
-  const std::shared_ptr<void> memory = allocate(body.size());
-  std::memcpy(memory.get(), body.data(), body.size());
-  Reader reader({static_cast<const char*>(memory.get()), body.size()});
-  reader.skip(kMagic.size());
-  const auto header = reader.take<FileHeader>();
-  require<FormatError>(header.version <= kVersion, "The model has format version ", header.version,
-                       ", which is newer than this release reads (", kVersion,
-                       "). Upgrade bagwood");
-  expect(header.version >= 1 && header.trees >= 1, "its header is out of range");
-  Shape shape = read_shape(header, reader);
-  std::vector<std::shared_ptr<const Tree>> trees;
-  while (trees.size() < header.trees) trees.push_back(read_tree(reader, shape, memory));
-  expect(reader.left() == 0, "it goes on after its last tree");
-  return {std::move(shape), std::move(trees)};
+Model Model::from_bytes(std::string_view bytes) {
+  check_magic(bytes);
+  const std::shared_ptr<void> memory = allocate(bytes.size());
+  std::copy(bytes.begin(), bytes.end(), static_cast<char*>(memory.get()));
+  return read_model({memory, bytes.size()});
 }
+
+Model Model::load(const std::filesystem::path& path, Loading loading) {
+  InputFile file(path);
+  check_magic(file.start(kMagic.size()));  // Some other file may be huge.
+  return read_model(loading == Loading::map ? file.map() : file.read());
+}
+
+void Model::save(const std::filesystem::path& path) const { replace_file(path, to_bytes()); }
+
+std::string Forest::to_bytes() const { return Model(*this).to_bytes(); }
+
+Forest Forest::from_bytes(std::string_view bytes) { return Model::from_bytes(bytes).forest(); }
 
 }  // namespace bagwood

@@ -1,6 +1,6 @@
 #include "bagwood/forest.hpp"
 
-#include <numeric>
+#include <algorithm>
 #include <utility>
 
 #include "bagwood/error.hpp"
@@ -22,13 +22,12 @@ Tree::Tree(std::shared_ptr<const void> memory) : block(std::move(memory)) {
   nodes = next_array<Node>(at, header().nodes);
   values = next_array<double>(at, header().values);
   detours = next_array<Detour>(at, header().detours);
-  columns = next_array<std::uint32_t>(at, header().columns);
+  shares = next_array<std::uint32_t>(at, header().shares);
+  words = next_array<std::uint32_t>(at, header().words);
   statistics = next_array<std::uint8_t>(at, header().statistics);
-}
-
-std::size_t Shape::width() const {
-  return is_classifier() ? std::accumulate(classes.begin(), classes.end(), std::size_t{0})
-                         : outputs;
+  if (words.size == 0) return;
+  const std::size_t count = std::min<std::size_t>(words[words.size - 1], (words.size - 1) / 2);
+  orders = {reinterpret_cast<const Order*>(words.end() - 1 - 2 * count), count};
 }
 
 Forest::Forest(Shape shape, std::vector<std::shared_ptr<const Tree>> trees)
@@ -37,20 +36,5 @@ Forest::Forest(Shape shape, std::vector<std::shared_ptr<const Tree>> trees)
 }
 
 Forest Forest::member(std::size_t index) const { return {shape_, {trees_.at(index)}}; }
-
-Forest Forest::merge(const std::vector<Forest>& forests) {
-  require<InvalidData>(!forests.empty(), "There are no forests to merge");
-  const Shape& shape = forests.front().shape_;
-  std::vector<std::shared_ptr<const Tree>> trees;
-  for (const Forest& forest : forests) {
-    const Shape& other = forest.shape_;
-    require<InvalidData>(other.features == shape.features, "Cannot merge models of ",
-                         shape.features, " and ", other.features, " features");
-    require<InvalidData>(other.outputs == shape.outputs && other.classes == shape.classes,
-                         "Cannot merge models with different outputs or classes");
-    trees.insert(trees.end(), forest.trees_.begin(), forest.trees_.end());
-  }
-  return {shape, std::move(trees)};
-}
 
 }  // namespace bagwood

@@ -4,6 +4,7 @@
 // Medians and clipped values do not, so such trees have a record for inner nodes too, followed by
 // the node's prediction. A record is a varint of (rows, whether the weight is a double, whether
 // there is an impurity), the weight as a varint or double, and any impurity: usually two bytes.
+// The impurity of a classifier's leaf follows from its probabilities, unless they were clipped.
 #pragma once
 
 #include <cstddef>

@@ -1,10 +1,13 @@
 #include "model/tree_writer.hpp"
 
 #include <array>
+#include <cmath>
 #include <cstring>
 #include <functional>
 
 #include "base/check.hpp"
+#include "model/leaves.hpp"
+#include "model/test.hpp"
 
 namespace bagwood {
 namespace {
@@ -15,6 +18,11 @@ char* append(char* at, Span<T> array) {
   return at + array.size * sizeof(T);
 }
 
+template <class T>
+void append(List<T>& list, Span<T> more) {
+  std::copy(more.begin(), more.end(), list.extend(more.size));
+}
+
 }  // namespace
 
 TreeWriter::TreeWriter(const Shape& shape, Criterion criterion, bool describes_inner)
@@ -22,27 +30,29 @@ TreeWriter::TreeWriter(const Shape& shape, Criterion criterion, bool describes_i
       width_(shape.width()),
       offset_shift_(offset_shift(shape)),
       criterion_(criterion),
-      describes_inner_(describes_inner) {
+      describes_inner_(describes_inner),
+      has_dense_leaves_(!shape.is_classifier() || (shape.outputs == 1 && width_ <= 2)) {
   start();
 }
 
 void TreeWriter::start() {
   current_ = {0, 0};
-  depth_ = 0;
+  parts_.depth = 0;
   waiting_.clear();
-  nodes_.clear();
-  values_.clear();
-  columns_.clear();
-  statistics_.clear();
-  detours_.clear();
+  parts_.nodes.clear();
+  parts_.values.clear();
+  parts_.shares.clear();
+  parts_.counted_shares.clear();
+  parts_.statistics.clear();
+  parts_.detours.clear();
   busy_.clear();
   busy_rows_ = 0;
 
   *waiting_.extend(1) = current_;
-  nodes_.extend(1);
-  if (shape_.is_classifier() && has_dense_leaves(shape_)) {
+  parts_.nodes.extend(1);
+  if (shape_.is_classifier() && has_dense_leaves_) {
     for (std::size_t cell = 0; cell < width_ * width_; ++cell) {
-      *values_.extend(1) = cell % (width_ + 1) == 0 ? 1 : 0;
+      *parts_.values.extend(1) = cell % (width_ + 1) == 0 ? 1 : 0;
     }
   }
 }
@@ -66,9 +76,10 @@ std::uint64_t TreeWriter::outline_crown() {
   for (std::size_t size = 1, bit = 0; size > 0; ++bit) {
     const std::uint32_t index = waiting[--size];
     const auto is_this = [index](Busy busy) { return busy.node == index; };
-    if (nodes_[index].is_stop() || std::none_of(busy_.begin(), busy_.end(), is_this)) continue;
+    if (parts_.nodes[index].is_stop() || std::none_of(busy_.begin(), busy_.end(), is_this))
+      continue;
     outline |= std::uint64_t{1} << bit;
-    const std::uint32_t left = index + (nodes_[index].link >> offset_shift_);
+    const std::uint32_t left = index + (parts_.nodes[index].link >> offset_shift_);
     waiting[size++] = left + 1;
     waiting[size++] = left;
   }
@@ -77,31 +88,53 @@ std::uint64_t TreeWriter::outline_crown() {
 
 void TreeWriter::describe(const Statistics& statistics, const double* prediction) {
   record(statistics);
-  std::memcpy(statistics_.extend(width_ * sizeof(double)), prediction, width_ * sizeof(double));
+  std::memcpy(parts_.statistics.extend(width_ * sizeof(double)), prediction,
+              width_ * sizeof(double));
 }
 
-void TreeWriter::shares_leaf(const std::vector<Share>& shares, const Statistics& statistics) {
+void TreeWriter::shares_leaf(const std::vector<Share>& shares, Statistics statistics) {
+  if (!describes_inner_) statistics.impurity = 0;
   if (shares.size() == 1 && shares[0].probability == 1) {
     close_leaf(shares[0].column, statistics);
-  } else if (has_dense_leaves(shape_)) {
-    close_leaf(values_.size() / width_, statistics);
-    double* row = values_.extend(width_);
+  } else if (has_dense_leaves_) {
+    close_leaf(parts_.values.size() / width_, statistics);
+    double* row = parts_.values.extend(width_);
     std::fill_n(row, width_, 0.0);
     for (const Share& share : shares) row[share.column] = share.probability;
   } else {
-    close_leaf(width_ + values_.size(), statistics);
+    close_leaf(width_ + parts_.values.size(), statistics);
+    count_shares(shares, statistics.weight);
     for (const Share& share : shares) {
-      *columns_.extend(1) = share.column;
-      *values_.extend(1) = share.probability;
+      *parts_.shares.extend(1) = share.column;
+      *parts_.values.extend(1) = share.probability;
     }
-    columns_[columns_.size() - 1] |= kLastShare;
+    parts_.shares[parts_.shares.size() - 1] |= kLastShare;
+  }
+}
+
+/// Adds the counted form only if it gives back the very same probabilities.
+void TreeWriter::count_shares(const std::vector<Share>& shares, double weight) {
+  List<std::uint32_t>& counted = parts_.counted_shares;
+  if (counted.size() != parts_.shares.size()) return;
+  const int bits = class_bits(width_);
+  double total = 0;
+  for (const Share& share : shares) {
+    const double count = std::floor(share.probability * weight + 0.5);
+    if (!(count > 0 && count < kLastShare >> bits && count / weight == share.probability)) break;
+    *counted.extend(1) = static_cast<std::uint32_t>(count) << bits | share.column;
+    total += count;
+  }
+  if (total == weight && counted.size() == parts_.shares.size() + shares.size()) {
+    counted[counted.size() - 1] |= kLastShare;
+  } else {
+    counted.clear();
   }
 }
 
 void TreeWriter::leaf(const double* prediction, const Statistics& statistics) {
   if (!shape_.is_classifier()) {
-    close_leaf(values_.size() / width_, statistics);
-    std::copy_n(prediction, width_, values_.extend(width_));
+    close_leaf(parts_.values.size() / width_, statistics);
+    std::copy_n(prediction, width_, parts_.values.extend(width_));
     return;
   }
   shares_.clear();
@@ -112,23 +145,102 @@ void TreeWriter::leaf(const double* prediction, const Statistics& statistics) {
   shares_leaf(shares_, statistics);
 }
 
-std::shared_ptr<const Tree> TreeWriter::finish() {
-  require<InvalidData>(width_ + columns_.size() < Node::kDetour,
-                       "The leaves of one tree hold more than 2^31 probabilities");
-  const TreeHeader header{nodes_.size(),   values_.size(),     detours_.size(),
-                          columns_.size(), statistics_.size(), outline_crown(),
-                          depth_,          criterion_,         describes_inner_};
+std::vector<std::uint32_t> TreeWriter::category_words(const CategoryTables& tables) {
+  std::vector<std::uint32_t> words = tables.sets;
+  std::vector<std::uint32_t> orders;
+  if (!tables.orders.empty()) {
+    std::vector<bool> is_used(shape_.features);
+    for (const Node node : parts_.nodes.span()) {
+      if (node.is_leaf()) continue;
+      is_used[decode_split(span_of(parts_.detours), shape_, node).test.feature] = true;
+    }
+    for (const auto& [feature, keys] : tables.orders) {
+      if (!is_used[feature]) continue;
+      orders.insert(orders.end(), {feature, static_cast<std::uint32_t>(words.size())});
+      words.insert(words.end(), keys.begin(), keys.end());
+    }
+  }
+  words.insert(words.end(), orders.begin(), orders.end());
+  if (!words.empty()) words.push_back(static_cast<std::uint32_t>(orders.size() / 2));
+  return words;
+}
+
+std::shared_ptr<const Tree> TreeWriter::finish(const CategoryTables& tables) {
+  const std::vector<std::uint32_t> words = category_words(tables);
+  require<InvalidData>(
+      width_ + parts_.shares.size() < Node::kDetour && words.size() < Node::kDetour,
+      "One tree holds more than 2^31 probabilities or categories");
+  const bool is_counted =
+      !has_dense_leaves_ && parts_.counted_shares.size() == parts_.shares.size();
+  const Span<double> values = is_counted ? Span<double>() : parts_.values.span();
+  const Span<std::uint32_t> shares = (is_counted ? parts_.counted_shares : parts_.shares).span();
+  const TreeHeader header{parts_.nodes.size(),
+                          values.size,
+                          parts_.detours.size(),
+                          static_cast<std::uint32_t>(shares.size),
+                          static_cast<std::uint32_t>(words.size()),
+                          parts_.statistics.size(),
+                          outline_crown(),
+                          parts_.depth,
+                          criterion_,
+                          describes_inner_};
   std::shared_ptr<void> block = slab_.take(header.block_size());
   char* const begin = static_cast<char*>(block.get());
   char* at = append(begin, Span<TreeHeader>{&header, 1});
-  at = append(at, nodes_.span());
-  at = append(at, values_.span());
-  at = append(at, span_of(detours_));
-  at = append(at, columns_.span());
-  at = append(at, statistics_.span());
+  at = append(at, parts_.nodes.span());
+  at = append(at, values);
+  at = append(at, span_of(parts_.detours));
+  at = append(at, shares);
+  at = append(at, span_of(words));
+  at = append(at, parts_.statistics.span());
   std::fill(at, begin + header.block_size(), 0);
   start();
   return std::make_shared<const Tree>(std::move(block));
+}
+
+TreeParts TreeWriter::take_subtree() {
+  TreeParts subtree = std::exchange(parts_, TreeParts());
+  start();
+  return subtree;
+}
+
+/// Offsets are relative, so only the root's link and the payloads change.
+void TreeWriter::graft(const TreeParts& subtree, std::int64_t rows) {
+  const std::size_t pure_leaves = shape_.is_classifier() ? width_ : 0;  // They keep their payloads.
+  const std::size_t pure_values = has_dense_leaves_ ? pure_leaves * width_ : 0;
+  const std::size_t leaf_shift =
+      has_dense_leaves_ ? (parts_.values.size() - pure_values) / width_ : parts_.values.size();
+  const auto moved_leaf = [&](Node node) {
+    return Node{
+        static_cast<std::uint32_t>(node.payload + (node.payload < pure_leaves ? 0 : leaf_shift)),
+        0};
+  };
+  const Span<Node> nodes = subtree.nodes.span();
+  const Place root = current_;
+  if (nodes.size == 1) {
+    parts_.nodes[root.node] = moved_leaf(nodes[0]);
+  } else {
+    split(decode_split(span_of(subtree.detours), shape_, nodes[0]).test, rows);
+    waiting_.pop();
+    const std::size_t skipped = nodes[0].is_detour() ? 1 : 0;
+    const auto detour_shift = static_cast<std::uint32_t>(parts_.detours.size() - skipped);
+    parts_.detours.insert(parts_.detours.end(), subtree.detours.begin() + skipped,
+                          subtree.detours.end());
+    std::transform(nodes.begin() + 1, nodes.end(), parts_.nodes.extend(nodes.size - 3) - 2,
+                   [&](Node node) {
+                     if (node.is_detour()) node.payload += detour_shift;
+                     return node.is_leaf() ? moved_leaf(node) : node;
+                   });
+  }
+  current_ = waiting_.pop();
+  parts_.depth = std::max(parts_.depth, root.depth + subtree.depth);
+  if (parts_.counted_shares.size() == parts_.shares.size()) {
+    append(parts_.counted_shares, subtree.counted_shares.span());
+  }
+  append(parts_.shares, subtree.shares.span());
+  append(parts_.values,
+         {subtree.values.span().data + pure_values, subtree.values.size() - pure_values});
+  append(parts_.statistics, subtree.statistics.span());
 }
 
 }  // namespace bagwood

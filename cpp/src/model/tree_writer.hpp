@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/memory.hpp"
+#include "model/category_tables.hpp"
 #include "model/statistics.hpp"
 #include "model/tree.hpp"
 
@@ -17,6 +18,17 @@ namespace bagwood {
 struct Share {
   std::uint32_t column;
   double probability;
+};
+
+/// The arrays of a tree, or of a subtree that was grown apart.
+struct TreeParts {
+  List<Node> nodes;
+  List<double> values;
+  List<std::uint32_t> shares;
+  List<std::uint32_t> counted_shares;  ///< The same in the counted form, until one cannot be.
+  List<std::uint8_t> statistics;
+  std::vector<Detour> detours;
+  std::uint32_t depth = 0;
 };
 
 class TreeWriter {
@@ -31,20 +43,22 @@ class TreeWriter {
   /// `rows` is how many training rows the node has.
   BAGWOOD_INLINE void split(const Test& test, std::int64_t rows) {
     if (rows >= busy_rows_) note_busy(rows);
-    const auto left = static_cast<std::uint32_t>(nodes_.size());
-    nodes_.extend(2);
+    const auto left = static_cast<std::uint32_t>(parts_.nodes.size());
+    parts_.nodes.extend(2);
     const std::uint64_t offset = left - current_.node;
     const std::uint64_t link =
         offset << offset_shift_ | (test.feature + 1) << 1 | test.missing_left;
-    if (link >> 32 == 0 && test.threshold.is_float()) {
-      nodes_[current_.node] = {order_key(static_cast<float>(test.threshold.high)),
-                               static_cast<std::uint32_t>(link)};
+    Node& node = parts_.nodes[current_.node];
+    if (link >> 32 == 0 && test.kind <= Test::Kind::rank && test.threshold.is_float()) {
+      node = {order_key(static_cast<float>(test.threshold.high)), static_cast<std::uint32_t>(link)};
+    } else if (link >> 32 == 0 && test.kind == Test::Kind::mask) {
+      node = {test.bits(), static_cast<std::uint32_t>(link)};
     } else {
-      nodes_[current_.node] = {Node::kDetour | static_cast<std::uint32_t>(detours_.size()), 0};
-      detours_.push_back({test, offset});
+      node = {Node::kDetour | static_cast<std::uint32_t>(parts_.detours.size()), 0};
+      parts_.detours.push_back({test, offset});
     }
     current_ = {left, current_.depth + 1};
-    depth_ = std::max(depth_, current_.depth);
+    parts_.depth = std::max(parts_.depth, current_.depth);
     *waiting_.extend(1) = {left + 1, current_.depth};
   }
 
@@ -55,18 +69,24 @@ class TreeWriter {
 
   /// A leaf of one value, in a tree with one output.
   BAGWOOD_INLINE void value_leaf(double value, PureCounts counts) {
-    close_leaf(values_.size(), counts);
-    *values_.extend(1) = value;
+    close_leaf(parts_.values.size(), counts);
+    *parts_.values.extend(1) = value;
   }
 
   /// A leaf of any classifier. The shares are in column order, and there is at least one.
-  void shares_leaf(const std::vector<Share>& shares, const Statistics& statistics);
+  void shares_leaf(const std::vector<Share>& shares, Statistics statistics);
 
   /// Any leaf, from all the columns of its prediction.
   void leaf(const double* prediction, const Statistics& statistics);
 
-  /// Gives the tree, and starts on the next.
-  std::shared_ptr<const Tree> finish();
+  /// Gives the tree, with those of the orders that it uses, and starts on the next.
+  std::shared_ptr<const Tree> finish(const CategoryTables& tables);
+
+  /// Gives the tree unpacked, for graft(), and starts on the next.
+  TreeParts take_subtree();
+
+  /// The same as writing the subtree's nodes here, if it has too few rows for the crown.
+  void graft(const TreeParts& subtree, std::int64_t rows);
 
  private:
   struct Place {
@@ -82,15 +102,17 @@ class TreeWriter {
   void start();
   void note_busy(std::int64_t rows);
   std::uint64_t outline_crown();
+  void count_shares(const std::vector<Share>& shares, double weight);
+  std::vector<std::uint32_t> category_words(const CategoryTables& tables);
 
   template <class Record>
   BAGWOOD_INLINE void record(const Record& statistics) {
-    statistics_.end_at(write_record(statistics_.extend(kLongestRecord), statistics));
+    parts_.statistics.end_at(write_record(parts_.statistics.extend(kLongestRecord), statistics));
   }
 
   template <class Record>
   BAGWOOD_INLINE void close_leaf(std::size_t payload, const Record& statistics) {
-    nodes_[current_.node] = {static_cast<std::uint32_t>(payload), 0};
+    parts_.nodes[current_.node] = {static_cast<std::uint32_t>(payload), 0};
     current_ = waiting_.pop();
     record(statistics);
   }
@@ -100,17 +122,13 @@ class TreeWriter {
   int offset_shift_;
   Criterion criterion_;
   bool describes_inner_;
+  bool has_dense_leaves_;
 
   Place current_{};
   List<Place> waiting_;  ///< Right children, above one entry for the last leaf to pop.
-  std::uint32_t depth_ = 0;
   std::int64_t busy_rows_ = 0;
   std::vector<Busy> busy_;  ///< The candidates for the crown.
-  List<Node> nodes_;
-  List<double> values_;
-  List<std::uint32_t> columns_;
-  List<std::uint8_t> statistics_;
-  std::vector<Detour> detours_;
+  TreeParts parts_;
   std::vector<Share> shares_;
   Slab slab_;
 };

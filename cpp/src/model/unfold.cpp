@@ -4,6 +4,8 @@
 
 #include "base/check.hpp"
 #include "model/impurity.hpp"
+#include "model/leaves.hpp"
+#include "model/test.hpp"
 
 namespace bagwood {
 namespace {
@@ -11,14 +13,13 @@ namespace {
 /// Calls visit(index, test) for each node in preorder, with a null test at a leaf.
 template <class Visit>
 void walk(const Tree& tree, const Shape& shape, const Visit& visit) {
-  const int shift = offset_shift(shape);
   std::vector<std::size_t> waiting{0};
   std::size_t next_pair = 1;
   while (!waiting.empty()) {
     std::size_t index = waiting.back();
     waiting.pop_back();
     while (!tree.nodes[index].is_leaf()) {
-      const Detour split = decode_split(tree, shift, tree.nodes[index]);
+      const Detour split = decode_split(tree.detours, shape, tree.nodes[index]);
       require<FormatError>(index + split.offset == next_pair,
                            "The model is damaged: a tree's nodes are out of order");
       visit(index, &split.test);
@@ -30,6 +31,18 @@ void walk(const Tree& tree, const Shape& shape, const Visit& visit) {
   }
 }
 
+CategoryTables tables_of(const Tree& tree, const Shape& shape) {
+  CategoryTables tables;
+  if (tree.words.size == 0) return tables;
+  const std::size_t set_words = tree.orders.size > 0 ? tree.orders[0].start : tree.words.size - 1;
+  tables.sets.assign(tree.words.begin(), tree.words.begin() + set_words);
+  for (const Order& order : tree.orders) {
+    const std::uint32_t* keys = &tree.words[order.start];
+    tables.orders[order.feature].assign(keys, keys + categorical(shape, order.feature)->size() + 1);
+  }
+  return tables;
+}
+
 /// Derives each inner node from its children, keeping predictions only along the current path.
 class Unfolder {
  public:
@@ -37,10 +50,12 @@ class Unfolder {
       : tree_(tree),
         shape_(shape),
         width_(shape.width()),
-        leaves_(tree, width_, has_dense_leaves(shape)),
+        leaves_(tree, width_),
         records_(tree.statistics) {
     plain_.nodes.reserve(tree.nodes.size);
-    if (predictions == Predictions::keep) plain_.predictions.resize(tree.nodes.size * width_);
+    if (predictions == Predictions::drop) return;
+    plain_.predictions.resize(tree.nodes.size * width_);
+    plain_.tables = tables_of(tree, shape);
   }
 
   PlainTree run() {
@@ -82,9 +97,16 @@ class Unfolder {
 
   void add_leaf(std::uint32_t payload) {
     double* prediction = push_prediction();
-    leaves_.read(payload, [&](std::size_t column, double value) { prediction[column] = value; });
+    Statistics statistics = records_.record();
+    const bool derives_impurity = shape_.is_classifier() && !describes_inner();
+    double terms = 0;
+    leaves_.read(payload, [&](std::size_t column, double value) {
+      prediction[column] = value;
+      if (derives_impurity) terms += class_impurity(tree_.header().criterion, value);
+    });
+    if (derives_impurity) statistics.impurity = terms / static_cast<double>(shape_.outputs);
     keep(plain_.nodes.size(), prediction);
-    plain_.nodes.push_back({{}, 0, records_.record()});
+    plain_.nodes.push_back({{}, 0, statistics, payload});
 
     // This leaf ends the subtree of every open node whose right child has been reached.
     for (; !open_.empty() && plain_.nodes[open_.back()].right != 0; open_.pop_back()) {
@@ -154,7 +176,7 @@ std::shared_ptr<const Tree> fold(const PlainTree& tree, TreeWriter& writer) {
     waiting.push_back(node.right);
     waiting.push_back(index + 1);
   }
-  return writer.finish();
+  return writer.finish(tree.tables);
 }
 
 std::vector<std::uint32_t> preorder_numbers(const Tree& tree, const Shape& shape) {

@@ -6,6 +6,7 @@
 #include <memory>
 #include <vector>
 
+#include "model/category_tables.hpp"
 #include "model/statistics.hpp"
 #include "model/tree.hpp"
 #include "model/tree_writer.hpp"
@@ -16,6 +17,7 @@ struct PlainNode {
   Test test;
   std::size_t right = 0;  ///< 0 at a leaf. The left child is the next node.
   Statistics statistics;
+  std::uint32_t payload = 0;  ///< A leaf's, in the tree that it was unfolded from.
 
   bool is_leaf() const { return right == 0; }
 };
@@ -23,6 +25,7 @@ struct PlainNode {
 struct PlainTree {
   std::vector<PlainNode> nodes;     ///< In preorder.
   std::vector<double> predictions;  ///< Nodes by width, if asked for.
+  CategoryTables tables;            ///< Kept with the predictions.
 };
 
 enum class Predictions : std::uint8_t { drop, keep };

@@ -14,7 +14,9 @@ namespace bagwood {
 /// The order thus depends on the node's key alone, and not on which nodes were grown before.
 class FeatureDraw {
  public:
-  void set_features(std::vector<std::uint32_t> features) {
+  /// Those from `preferred` on come only after all the others.
+  void set_features(std::vector<std::uint32_t> features, std::size_t preferred) {
+    preferred_ = preferred > 0 ? preferred : features.size();
     features_ = std::move(features);
     pool_ = features_;
     moved_.resize(features_.size());
@@ -28,10 +30,12 @@ class FeatureDraw {
     random_ = Random(key);
   }
 
+  int preferred() const { return static_cast<int>(preferred_); }
   bool has_more() const { return drawn_ < size_; }
 
   BAGWOOD_INLINE std::uint32_t next() {
-    const std::size_t place = drawn_ + random_.below(static_cast<std::uint32_t>(size_ - drawn_));
+    const std::size_t end = drawn_ < preferred_ ? preferred_ : size_;
+    const std::size_t place = drawn_ + random_.below(static_cast<std::uint32_t>(end - drawn_));
     moved_[drawn_] = static_cast<std::uint32_t>(place);
     return std::exchange(pool_[place], pool_[drawn_++]);
   }
@@ -41,6 +45,7 @@ class FeatureDraw {
   std::vector<std::uint32_t> pool_;
   std::vector<std::uint32_t> moved_;
   std::size_t size_ = 0;
+  std::size_t preferred_ = 0;
   std::size_t drawn_ = 0;
   Random random_{0};
 };

@@ -1,11 +1,15 @@
-// Scoring with each tree limited to some of the rows.
+// Sending blocks of rows through a forest's trees, on several threads.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <vector>
 
 #include "bagwood/score.hpp"
+#include "base/memory.hpp"
+#include "base/parallel.hpp"
+#include "model/tree.hpp"
 
 namespace bagwood {
 
@@ -27,9 +31,50 @@ class RowSet {
   std::vector<std::uint64_t> words_;
 };
 
-/// predict(), where tree i votes only on the rows in voters[i], or on all if `voters` is null. A
-/// row with no vote gets NaN.
-void average_trees(const Forest& forest, const Table& table, const RowSet* voters,
-                   double* predictions, Voting voting, const Execution& execution);
+struct Block {
+  std::size_t first = 0;
+  std::size_t count = 0;
+};
+
+/// The leaves that some rows of a block reached in one tree.
+struct Arrivals {
+  std::size_t tree;
+  Block block;
+  Span<std::uint32_t> rows;  ///< Numbered from the block's first.
+  const Node* const* leaves;
+};
+
+/// One thread's handling of its blocks. Trees arrive in order between begin() and end().
+class Visitor {
+ public:
+  Visitor() = default;
+  Visitor(const Visitor&) = delete;
+  Visitor& operator=(const Visitor&) = delete;
+  virtual ~Visitor() = default;
+
+  virtual void begin(Block /*block*/) {}
+  virtual void arrive(const Arrivals& arrivals) = 0;
+  virtual void end(Block /*block*/, Worker& /*worker*/) {}
+};
+
+struct Batch {
+  const Forest& forest;
+  const Table& table;
+  const RowSet* voters = nullptr;   ///< The rows that each tree takes; null for all.
+  std::size_t block_rows = 0;       ///< 0 for what is quickest, which depends on the threads.
+  std::size_t most_rows = 1 << 16;  ///< In a block, otherwise.
+};
+
+/// Throws InvalidData unless the forest can score the table.
+void check_table(const Forest& forest, const Table& table);
+
+void walk_batch(const Batch& batch, const Execution& execution,
+                const std::function<std::unique_ptr<Visitor>()>& make_visitor);
+
+/// With a new V(arguments...) for each thread.
+template <class V, class... Arguments>
+void walk_batch(const Batch& batch, const Execution& execution, Arguments&&... arguments) {
+  walk_batch(batch, execution, [&] { return std::make_unique<V>(arguments...); });
+}
 
 }  // namespace bagwood

@@ -1,5 +1,7 @@
 #include "score/crown.hpp"
 
+#include "model/categories.hpp"
+
 namespace bagwood {
 namespace {
 
@@ -7,6 +9,7 @@ struct CrownReader {
   Crown& crown;
   std::uint64_t outline;
   int shift;
+  const Categories* categories;
   int exits = 0;
 
   /// Any outline gives a crown that scores rightly, and recurses at most kMostInCrown deep.
@@ -22,8 +25,11 @@ struct CrownReader {
     const Node* left = node + (node->link >> shift);
     const int first_exit = exits;
     add(left);
-    question = {node->link & ((1U << shift) - 1),
-                static_cast<std::int32_t>(node->payload ^ 1U << 31),
+    const std::uint32_t selector = node->link & ((1U << shift) - 1);
+    const std::uint32_t compared =
+        categories != nullptr ? categories->compared_bits[selector] : ~0U;
+    question = {selector, static_cast<std::int32_t>((node->payload & compared) ^ 1U << 31),
+                static_cast<std::int32_t>(node->payload | compared),
                 (1U << exits) - (1U << first_exit)};
     add(left + 1);
   }
@@ -32,7 +38,8 @@ struct CrownReader {
 }  // namespace
 
 Crown::Crown(const Tree& tree, const Shape& shape) : questions(), exits() {
-  CrownReader{*this, tree.header().crown, offset_shift(shape)}.add(tree.nodes.data);
+  CrownReader{*this, tree.header().crown, offset_shift(shape), shape.categories.get()}.add(
+      tree.nodes.data);
 }
 
 }  // namespace bagwood

@@ -18,6 +18,7 @@ struct Crown {
   struct Question {
     std::uint32_t selector;   ///< The link, less its offset.
     std::int32_t threshold;   ///< A key, with its top bit flipped for a signed comparison.
+    std::int32_t kept;        ///< The bits of a key that are compared.
     std::uint32_t ruled_out;  ///< A bit for each exit.
   };
 

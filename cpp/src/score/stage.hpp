@@ -1,4 +1,4 @@
-// Staging rows for the walk: each cell becomes the integer key that Node compares.
+// Staging a block of rows for the walk.
 #pragma once
 
 #include <cstddef>
@@ -7,63 +7,81 @@
 
 #include "bagwood/table.hpp"
 #include "base/memory.hpp"
+#include "model/tree.hpp"
 
 namespace bagwood {
 
-/// A row is slot 0, which holds the least key, and then a slot per feature. In a block with NaN
-/// each slot is a pair of keys, of which a link's lowest bit picks one: NaN is the greatest key in
-/// the first and the least in the second. So NaN costs the walk nothing.
+/// A row is slot 0, which holds the least key, and then a slot per feature. In a block with NaN or
+/// categories each slot is a pair of keys, of which a link's lowest bit picks one: NaN is the
+/// greatest key in the first and the least in the second. So NaN costs the walk nothing.
 struct StagedRows {
-  const std::uint32_t* keys = nullptr;
+  std::uint32_t* keys = nullptr;
   std::size_t stride = 0;
   bool paired = false;
   std::size_t first = 0;  ///< In the table.
   std::size_t count = 0;
-};
 
-/// The staged keys again, slot by slot, as crowns read them: signed, and padded to kTileRows. A
-/// slot is copied when it is first asked for.
-class StagedColumns {
- public:
-  static constexpr std::size_t kTileRows = 32;
-
-  void reset(const StagedRows& rows);
-
-  /// `selector` is a link without its offset.
-  const std::int32_t* column(std::uint32_t selector) {
-    const std::uint32_t index = rows_.paired ? selector : selector >> 1;
-    return columns_[index] != nullptr ? columns_[index] : copy(index);
+  std::uint32_t* slot(std::size_t row, std::size_t feature) const {
+    return keys + row * stride + ((feature + 1) << static_cast<int>(paired));
   }
 
- private:
-  const std::int32_t* copy(std::uint32_t index);
-
-  StagedRows rows_;
-  std::vector<const std::int32_t*> columns_;
-  std::vector<std::uint32_t> copied_;
-  Stack<std::int32_t> memory_;
+  void write(std::uint32_t* to, std::uint32_t key) const {
+    to[0] = key;
+    if (paired) to[1] = key == kMissingKey ? 0 : key;
+  }
 };
+
+enum class Pairing : std::uint8_t { where_needed, always };
 
 class Stager {
  public:
-  /// The table is dense or CSR.
-  explicit Stager(const Table& table) : table_(table), slots_(table.columns() + 1) {}
+  /// The rows that a crown takes at a time.
+  static constexpr std::size_t kTileRows = 32;
 
-  /// Valid until the next call. Throws InfiniteValue.
-  StagedRows stage(std::size_t first, std::size_t count);
+  /// The table is dense or CSR. If the rows are always paired, any key may be written into them.
+  Stager(const Table& table, const Shape& shape, Pairing pairing = Pairing::where_needed);
+
+  /// Replaces the staged rows. Throws InfiniteValue.
+  void stage(std::size_t first, std::size_t count);
+
+  /// Gives the features that have many categories the keys of this tree's orders.
+  void rank_for(const Tree& tree);
+
+  const Table& table() const { return table_; }
+  const StagedRows& rows() const { return rows_; }
+
+  /// One slot of all the rows, as crowns read it: signed, and padded to kTileRows. `selector` is a
+  /// link without its offset. A slot is copied when it is first asked for.
+  const std::int32_t* column(std::uint32_t selector) {
+    if (columns_.empty()) columns_.resize(2 * slots_);
+    const std::uint32_t index = rows_.paired ? selector : selector >> 1;
+    return columns_[index].is_current ? columns_[index].keys : copy_column(index);
+  }
 
  private:
-  bool stage_dense(std::uint32_t* keys, std::size_t first, std::size_t count) const;
-  StagedRows stage_sparse(std::size_t first, std::size_t count);
+  struct Copy {
+    std::int32_t* keys = nullptr;
+    bool is_current = false;
+  };
+
+  void stage_dense(std::size_t first, std::size_t count);
+  void stage_sparse(std::size_t first, std::size_t count);
+  const std::int32_t* copy_column(std::uint32_t index);
 
   template <class KeyOfEntry>
-  void scatter(const StagedRows& rows, const KeyOfEntry& key_of);
+  void scatter(const KeyOfEntry& key_of_entry);
 
   const Table& table_;
+  const Shape& shape_;
   std::size_t slots_;
-  Buffer<std::uint32_t> keys_;
+  bool always_paired_;
+  StagedRows rows_;
+  Buffer<std::uint32_t> keys_;  ///< With categories, these stay as write_keys() left them.
   Buffer<std::uint32_t> pairs_;
-  StagedRows sparse_rows_;  ///< The entries that are to be put back to 0.
+
+  std::vector<Copy> columns_;
+  std::vector<std::uint32_t> copied_;
+  Stack<std::int32_t> column_memory_;
 };
 
 }  // namespace bagwood

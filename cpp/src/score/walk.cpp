@@ -5,6 +5,7 @@
 
 #include "base/simd.hpp"
 #include "data/cells.hpp"
+#include "model/test.hpp"
 
 BAGWOOD_KERNEL_BEGIN
 namespace {
@@ -19,11 +20,17 @@ struct Walker {
 /// Walking one row waits on each load and mispredicts every other branch. So a pool of walkers all
 /// take a few steps, with no branch and with many loads in flight; then those that have stopped
 /// leave, and new ones take their places.
-template <bool Paired>
+///
+/// With `Masked`, a node's test is (key & (payload | c)) > (payload & c), where c is its feature's
+/// Categories::compared_bits. That is a comparison for a threshold, and an intersection for a mask.
+template <bool Paired, bool Masked>
 class Pool {
  public:
   Pool(const Walk& walk, const Node** leaves)
-      : walk_(walk), leaves_(leaves), shift_(offset_shift(walk.forest.shape())) {}
+      : walk_(walk),
+        staged_(walk.stager.rows()),
+        leaves_(leaves),
+        shift_(offset_shift(walk.forest.shape())) {}
 
   void run() {
     // Longer rounds waste more steps on walkers that have stopped, and shorter ones retire more
@@ -41,7 +48,7 @@ class Pool {
   }
 
  private:
-  static constexpr std::size_t kTile = StagedColumns::kTileRows;
+  static constexpr std::size_t kTile = Stager::kTileRows;
   static constexpr std::size_t kCapacity = 64;
   static constexpr std::size_t kGroup = 4;
   static constexpr std::size_t kRoom = kCapacity + kTile + kGroup;
@@ -63,7 +70,7 @@ class Pool {
   void add_from_root(std::size_t count) {
     const Node* root = walk_.forest.tree(walk_.first_tree + next_tree_).nodes.data;
     const auto result = static_cast<std::uint32_t>(next_tree_ * walk_.rows.size + next_row_);
-    const auto stride = static_cast<std::uint32_t>(walk_.staged.stride);
+    const auto stride = static_cast<std::uint32_t>(staged_.stride);
     const std::uint32_t* rows = walk_.rows.data + next_row_;
     Walker* walkers = walkers_ + size_;
     for (std::uint32_t i = 0; i < count; ++i) walkers[i] = {root, rows[i] * stride, result + i};
@@ -76,7 +83,7 @@ class Pool {
     const Crown& crown = walk_.crowns[walk_.first_tree + next_tree_];
     if (next_row_ == 0) {
       for (int i = 0; i < crown.size; ++i) {
-        asked_[i] = walk_.columns.column(crown.questions[i].selector);
+        asked_[i] = walk_.stager.column(crown.questions[i].selector);
       }
     }
     Unsigneds ruled_out[kTile / kLanes]{};
@@ -86,8 +93,8 @@ class Pool {
       const std::int32_t* keys = in_register(asked_[i] + first);
 #pragma GCC unroll 8
       for (std::size_t part = 0; part < kTile / kLanes; ++part) {
-        ruled_out[part] |=
-            Unsigneds(load(keys + part * kLanes) > question.threshold) & question.ruled_out;
+        const Ints key = load(keys + part * kLanes) & (Masked ? question.kept : -1);
+        ruled_out[part] |= Unsigneds(key > question.threshold) & question.ruled_out;
       }
     }
     std::int32_t exits[kTile];
@@ -101,7 +108,7 @@ class Pool {
     }
 
     const std::size_t count = std::min(kTile, walk_.rows.size - next_row_);
-    const auto stride = static_cast<std::uint32_t>(walk_.staged.stride);
+    const auto stride = static_cast<std::uint32_t>(staged_.stride);
     const auto row = static_cast<std::uint32_t>(next_row_);
     const auto result = static_cast<std::uint32_t>(next_tree_ * walk_.rows.size + row);
     const Node* const* nodes = crown.exits.data();
@@ -125,14 +132,17 @@ class Pool {
   BAGWOOD_NOINLINE void advance(int steps) {
     const int shift = shift_;
     const std::size_t slot_mask = (1U << shift) - (Paired ? 1 : 2);
+    const std::uint32_t* compared_bits =
+        Masked ? walk_.forest.shape().categories->compared_bits.data() : nullptr;
     const auto step = [=](const Node* node, const char* row) {
       const std::size_t link = node->link;
       const auto key = read_unaligned<std::uint32_t>(row + (link & slot_mask) * (Paired ? 4 : 2));
       std::size_t offset = link >> shift;
-      if (key > node->payload) ++offset;
+      const std::uint32_t compared = Masked ? compared_bits[link & slot_mask] : ~0U;
+      if ((key & (node->payload | compared)) > (node->payload & compared)) ++offset;
       return node + in_register(offset);
     };
-    const auto* keys = reinterpret_cast<const char*>(walk_.staged.keys);
+    const auto* keys = reinterpret_cast<const char*>(staged_.keys);
     std::fill_n(walkers_ + size_, kGroup - 1, walkers_[0]);
     Walker* const end = walkers_ + size_;
     for (int round = 0; round < steps; round += 2) {
@@ -164,7 +174,7 @@ class Pool {
       const Node* node = walkers_[i].node;
       leaves[walkers_[i].result] = node;
       goes_on[i] = static_cast<std::uint8_t>(!node->is_leaf());
-      if (__builtin_expect(node->is_detour(), 0)) walkers_[i] = take_detour(walkers_[i]);
+      if (__builtin_expect(node->is_detour(), 0)) walkers_[i].node = pass_detours(walkers_[i]);
     }
     Walker* kept = walkers_;
 #pragma GCC unroll 4
@@ -175,15 +185,20 @@ class Pool {
     size_ = kept - walkers_;
   }
 
-  BAGWOOD_NOINLINE Walker take_detour(Walker walker) const {
-    const Tree& tree = walk_.forest.tree(walk_.first_tree + walker.result / walk_.rows.size);
-    const std::size_t row = walk_.staged.first + walk_.rows[walker.result % walk_.rows.size];
-    const Detour& detour = tree.detours[walker.node->payload - Node::kDetour];
-    const Number value = number_at(walk_.table, row, detour.test.feature);
-    const bool goes_right =
-        std::isnan(value.high) ? detour.test.missing_left == 0 : detour.test.threshold < value;
-    walker.node += detour.offset + static_cast<std::size_t>(goes_right);
-    return walker;
+  /// Detours read the exact values from the table.
+  BAGWOOD_NOINLINE const Node* pass_detours(Walker walker) const {
+    const auto rows = static_cast<std::uint32_t>(walk_.rows.size);
+    const Tree& tree = walk_.forest.tree(walk_.first_tree + walker.result / rows);
+    const std::uint32_t place = walker.result % rows;
+    const auto value_of = [&](std::uint32_t feature) {
+      const bool is_swapped = walk_.swap.donors != nullptr && feature == walk_.swap.feature;
+      const std::size_t row =
+          is_swapped ? walk_.swap.donors[place] : staged_.first + walk_.rows[place];
+      return number_at(walk_.stager.table(), row, feature);
+    };
+    const Node* node = walker.node;
+    while (node->is_detour()) node = take_detour(tree, walk_.forest.shape(), node, value_of);
+    return node;
   }
 
   /// A walk of many rows will touch most of the next tree, so it is fetched as this one goes on.
@@ -199,6 +214,7 @@ class Pool {
   }
 
   const Walk& walk_;
+  const StagedRows staged_;
   const Node** leaves_;
   int shift_;
   std::size_t next_tree_ = 0;
@@ -213,10 +229,12 @@ class Pool {
 
 void find_leaves(const Walk& walk, const Node** leaves) {
   if (walk.rows.size == 0) return;
-  if (walk.staged.paired) {
-    Pool<true>(walk, leaves).run();
+  if (walk.forest.shape().categories) {
+    Pool<true, true>(walk, leaves).run();
+  } else if (walk.stager.rows().paired) {
+    Pool<true, false>(walk, leaves).run();
   } else {
-    Pool<false>(walk, leaves).run();
+    Pool<false, false>(walk, leaves).run();
   }
 }
 

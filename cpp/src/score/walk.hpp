@@ -5,7 +5,6 @@
 #include <cstdint>
 
 #include "bagwood/forest.hpp"
-#include "bagwood/table.hpp"
 #include "base/kernel.hpp"
 #include "model/tree.hpp"
 #include "score/crown.hpp"
@@ -13,16 +12,22 @@
 
 namespace bagwood {
 
-/// Some of the staged rows, each through some neighbouring trees.
+/// Says that the walking rows were given one feature's keys from other rows of the table.
+struct Swap {
+  std::uint32_t feature = 0;
+  const std::uint32_t* donors = nullptr;  ///< For each of Walk::rows.
+};
+
+/// Some of the staged rows, each through some neighbouring trees. Trees that have orders walk
+/// alone, after Stager::rank_for().
 struct Walk {
   const Forest& forest;
-  const Table& table;  ///< Detours read the exact values from it.
-  const StagedRows& staged;
+  Stager& stager;
   Span<std::uint32_t> rows;  ///< Numbered from the first staged row.
   std::size_t first_tree;
-  std::size_t trees;
-  const Crown* crowns;     ///< For every tree, or null to walk from the roots.
-  StagedColumns& columns;  ///< Read only by crowns.
+  std::size_t trees = 1;
+  const Crown* crowns = nullptr;  ///< For every tree, or null to walk from the roots.
+  Swap swap{};
 };
 
 /// Writes the leaves reached, tree by tree and in the order of `rows`.

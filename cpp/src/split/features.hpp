@@ -23,8 +23,9 @@ class Features {
  public:
   Features(Workset& data, Scratch& scratch) : data_(data), scratch_(scratch) {}
 
-  void start_tree(const std::vector<std::uint32_t>& features) {
-    draw_.set_features(features);
+  /// Those from `preferred` on are drawn only where all the others are constant.
+  void start_tree(const std::vector<std::uint32_t>& features, std::size_t preferred) {
+    draw_.set_features(features, preferred);
     drawn_.resize(features.size());
     constant_in_.resize(data_.shape().features);
     for (const std::uint32_t feature : features) {
@@ -39,7 +40,7 @@ class Features {
   BAGWOOD_INLINE bool draw(const Run& run, int wanted, const Varies& varies) {
     draw_.restart(run.key);
     std::uint32_t* drawn = drawn_.data();
-    for (int batch = wanted; draw_.has_more(); batch = 1) {
+    for (int batch = std::min(wanted, draw_.preferred()); draw_.has_more(); batch = 1) {
       int count = 0;
       for (int i = 0; i < batch; ++i) {
         drawn[count] = draw_.next();

@@ -57,8 +57,9 @@ class Search {
   /// False if the feature is constant in the node.
   BAGWOOD_INLINE bool consider(std::uint32_t feature) {
     const EncodedColumn& column = space_.data.column(feature);
+    const bool needs_order = column.has_few_categories && space_.orders_categories;
     if constexpr (Scan::kReadsLists) {
-      if (space_.features.prefers_list(node_, column)) {
+      if (!needs_order && space_.features.prefers_list(node_, column)) {
         const bool is_rare_flag =
             column.listed <= EncodedColumn::kShortList && column.levels == 2 && !is_random_;
         return is_rare_flag ? consider_rare_flag(feature, column)
@@ -68,8 +69,12 @@ class Search {
     if (space_.features.lists_none_of(node_, column)) return false;
     hold(node_.size());
     auto* codes = space_.scratch.take<std::int32_t>(node_.size());
-    const Range range = space_.features.gather(node_, feature, codes);
+    Range range = space_.features.gather(node_, feature, codes);
     if (range.low == range.high) return false;
+    if (needs_order) {
+      space_.order_categories(node_, feature, codes);
+      range = range_of(codes, node_.size());
+    }
     if (range.high == column.levels) {
       consider_missing(feature, codes, range);
     } else if (is_random_) {

@@ -1,11 +1,14 @@
 // What the grower asks of the split layer.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <memory>
 #include <vector>
 
 #include "base/parallel.hpp"
+#include "model/categories.hpp"
+#include "split/category_order.hpp"
 #include "split/features.hpp"
 #include "split/rules.hpp"
 
@@ -29,7 +32,25 @@ struct Split {
 /// One thread's means of searching.
 struct SearchSpace {
   SearchSpace(const TrainingSet& set, const SplitRules& split_rules, Worker& own_worker)
-      : rules(split_rules), worker(own_worker), data(set), features(data, scratch) {}
+      : rules(split_rules), worker(own_worker), data(set), features(data, scratch), orderer(data) {}
+
+  /// The ranks that order_categories() last gave a feature's categories.
+  std::int32_t* ranks_of(std::uint32_t feature) {
+    const Categories& categories = *data.shape().categories;
+    category_ranks.resize(categories.features.size());
+    return category_ranks[categories.find[feature] - categories.features.data()].data();
+  }
+
+  /// Replaces the node's padded codes in a feature that has few categories by their ranks.
+  BAGWOOD_NOINLINE void order_categories(const NodeRows& node, std::uint32_t feature,
+                                         std::int32_t* codes) {
+    std::int32_t* ranks = ranks_of(feature);
+    orderer.rank_by_mean({node.rows, node.tags, codes, node.size(), data.column(feature).levels},
+                         ~threshold_key(node.run, feature), ranks);
+#pragma GCC unroll 8
+    for (int i = 0, end = padded(node.size()); i < end; ++i)
+      codes[i] = in_register(ranks[codes[i]]);
+  }
 
   const SplitRules& rules;
   Worker& worker;
@@ -37,6 +58,9 @@ struct SearchSpace {
   Scratch scratch;
   Features features;
   List<View> views;
+  CategoryOrderer orderer;
+  std::vector<std::array<std::int32_t, kMostMasked + 1>> category_ranks;
+  bool orders_categories = false;  ///< In the node in hand.
   bool needs_gain = false;
   std::vector<std::int32_t> local_classes;  ///< For several outputs: all -1 between nodes.
 };

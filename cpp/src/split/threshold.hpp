@@ -28,19 +28,25 @@ BAGWOOD_INLINE Number stored_threshold(Number ideal, Number below, Number above)
   return below <= rounded && is_near ? rounded : ideal;
 }
 
+BAGWOOD_INLINE Number midway_threshold(float low, float high) {
+  return Number::of(float_below({(double{low} + high) / 2, 0}));
+}
+
+BAGWOOD_INLINE Number midway_threshold(Number low, Number high) {
+  return stored_threshold(interpolate(low, high, 0.5), low, high);
+}
+
 /// The threshold midway between two codes that are neighbours in a node. One of the sides may hold
-/// only NaN, which -1 for `below` or the code of NaN for `above` says.
+/// only NaN, which -1 for `below` or the code of NaN for `above` says. value_of(code) is for a
+/// column that does not keep its values.
+template <class ValueOf>
 BAGWOOD_INLINE Number midway_threshold(const EncodedColumn& column, std::int32_t below,
-                                       std::int32_t above) {
+                                       std::int32_t above, const ValueOf& value_of) {
   if (above == column.levels) return {kInfinity, 0};
   if (below < 0) return {-kInfinity, 0};
-  if (column.floats != nullptr) {
-    const double middle = (double{column.floats[below]} + column.floats[above]) / 2;
-    return Number::of(float_below({middle, 0}));
-  }
-  const Number low = column.value(below);
-  const Number high = column.value(above);
-  return stored_threshold(interpolate(low, high, 0.5), low, high);
+  if (column.floats != nullptr) return midway_threshold(column.floats[below], column.floats[above]);
+  if (column.highs != nullptr) return midway_threshold(column.value(below), column.value(above));
+  return midway_threshold(value_of(below), value_of(above));
 }
 
 }  // namespace bagwood

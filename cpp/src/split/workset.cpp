@@ -4,6 +4,8 @@
 #include <array>
 #include <numeric>
 
+#include "data/cells.hpp"
+
 namespace bagwood {
 namespace {
 
@@ -26,6 +28,7 @@ const T* copy_rows(const T* source, std::size_t stride, std::size_t outputs,
 
 Workset::Workset(const TrainingSet& set)
     : set_(set),
+      columns_(set.features.columns.data()),
       label_shift_(31 - (set.shape.is_classifier() ? bit_width(set.shape.classes[0] - 1) : 0)),
       count_mask_(static_cast<std::int32_t>((1U << label_shift_) - 1)),
       rows_(set.rows() + 16),
@@ -41,6 +44,23 @@ void Workset::load(const TreeSample& sample) {
   focused_ = false;
   const bool weighted = sample.weights != nullptr || sample.balance_classes;
   if (weighted || sample.counts == nullptr || !load_counts(sample.counts)) load_weights(sample);
+}
+
+Number Workset::value_at(std::int32_t row, std::uint32_t feature) const {
+  return number_at(set_.table, set_.source_rows[focused_ ? focus_rows_[row] : row], feature);
+}
+
+void Workset::recode(std::uint32_t feature, const std::int32_t* codes) {
+  if (own_columns_.empty()) {
+    own_columns_ = set_.features.columns;
+    own_codes_.resize(own_columns_.size());
+    columns_ = own_columns_.data();
+  }
+  const Codes source = source_column(feature).codes;
+  EncodedColumn& column = own_columns_[feature];
+  column.listed = EncodedColumn::kNotListed;
+  column.codes.fill(own_codes_[feature].reserve(source.bytes_for(set_.rows())), set_.rows(),
+                    [=](std::size_t row) { return codes[source[static_cast<std::int32_t>(row)]]; });
 }
 
 std::int32_t Workset::tag(std::size_t row, std::uint32_t count) const {

@@ -54,9 +54,16 @@ class Workset {
     return view_.labels + output * view_.stride;
   }
   const double* values(std::size_t output) const { return view_.values + output * view_.stride; }
-  const EncodedColumn& column(std::uint32_t feature) const {
+  const EncodedColumn& column(std::uint32_t feature) const { return columns_[feature]; }
+  const EncodedColumn& source_column(std::uint32_t feature) const {
     return set_.features.columns[feature];
   }
+
+  /// A cell as the caller gave it.
+  Number value_at(std::int32_t row, std::uint32_t feature) const;
+
+  /// From now on, code c of the source column reads as codes[c].
+  void recode(std::uint32_t feature, const std::int32_t* codes);
 
   BAGWOOD_INLINE const Codes& codes(std::uint32_t feature) {
     if (!focused_) return column(feature).codes;
@@ -93,6 +100,9 @@ class Workset {
   void copy_column(std::uint32_t feature);
 
   const TrainingSet& set_;
+  const EncodedColumn* columns_;
+  std::vector<EncodedColumn> own_columns_;  ///< Once any is recoded.
+  std::vector<Buffer<std::uint8_t>> own_codes_;
   int label_shift_;
   std::int32_t count_mask_;
 

@@ -105,4 +105,27 @@ GrowthRules resolve(const TreeOptions& options, const Shape& shape, std::size_t 
   return rules;
 }
 
+EncodeOptions resolve_encoding(const ForestOptions& options, const Table& features) {
+  EncodeOptions encoding{options.categorical_features};
+  std::vector<std::uint32_t>& categorical = encoding.categorical;
+  std::sort(categorical.begin(), categorical.end());
+  categorical.erase(std::unique(categorical.begin(), categorical.end()), categorical.end());
+  for (const std::uint32_t feature : categorical) {
+    check(feature < features.columns(), "categorical_features", "among the columns of X", feature);
+    require<InvalidOption>(!features.is_sparse(), "categorical_features: Categorical features not ",
+                           "supported with sparse inputs");
+    require<InvalidOption>(
+        options.tree.monotonic_cst.empty() || options.tree.monotonic_cst[feature] == 0,
+        "monotonic_cst: Categorical features cannot have monotonic constraints, ", "and column ",
+        feature, " has one");
+  }
+  // Values that are not kept are read from the table again, which only a threshold midway allows.
+  constexpr std::size_t kManyCells = std::size_t{1} << 24;
+  if (options.tree.splitter == Splitter::best && !features.is_sparse() &&
+      features.rows() * features.columns() >= kManyCells) {
+    encoding.most_values = std::max<std::size_t>(1 << 16, features.rows() / 64);
+  }
+  return encoding;
+}
+
 }  // namespace bagwood

@@ -12,8 +12,16 @@ namespace bagwood {
 GrowthRules resolve(const TreeOptions& options, const Shape& shape, std::size_t rows,
                     std::size_t features);
 
-/// train(), with a strategy forced on the search.
-Forest train_with(Strategy strategy, const Table& features, const Targets& targets,
+/// Which columns are categorical, and which values to keep. Throws InvalidOption.
+EncodeOptions resolve_encoding(const ForestOptions& options, const Table& features);
+
+/// Choices that change no result, which tests force.
+struct Forced {
+  Strategy strategy = Strategy::automatic;
+  bool drops_values = false;
+};
+
+Forest train_with(Forced forced, const Table& features, const Targets& targets,
                   const ForestOptions& options, const Execution& execution);
 
 }  // namespace bagwood

@@ -1,28 +1,32 @@
 #include <vector>
 
 #include "bagwood/error.hpp"
-#include "bagwood/train.hpp"
+#include "bagwood/explain.hpp"
 #include "base/check.hpp"
-#include "base/parallel.hpp"
-#include "score/batch.hpp"
+#include "explain/training_data.hpp"
+#include "score/average.hpp"
 
 namespace bagwood {
 
+std::vector<Draw> draws_for(std::size_t rows, const ForestOptions& options) {
+  Draw draw{options.sample ? std::optional(sampler_for(rows, options)) : std::nullopt,
+            options.first_member};
+  std::vector<Draw> draws;
+  for (std::int64_t tree = 0; tree < options.n_estimators; ++tree, ++draw.member)
+    draws.push_back(draw);
+  return draws;
+}
+
 void predict_out_of_bag(const Forest& forest, const Table& features, const Sampler& sampler,
                         double* predictions, Voting voting, const Execution& execution) {
-  const std::size_t rows = features.rows();
-  require<InvalidData>(sampler.rows() == rows, "The sampler draws from ", sampler.rows(),
-                       " rows, but X has ", rows);
-  std::vector<RowSet> left_out(forest.size());
-  const double nanoseconds = 3.0 * static_cast<double>(rows * forest.size());
-  run_parallel(forest.size(), threads_for(nanoseconds, execution), execution, [&](Worker& worker) {
-    std::vector<std::uint32_t> counts;
-    for (std::size_t member = 0; worker.next(member);) {
-      sampler.count(member, counts);
-      left_out[member] = RowSet(rows, [&](std::size_t row) { return counts[row] == 0; });
-    }
-  });
-  average_trees(forest, features, left_out.data(), predictions, voting, execution);
+  require<InvalidData>(sampler.rows() == features.rows(), "The sampler draws from ", sampler.rows(),
+                       " rows, but X has ", features.rows());
+  const Targets unused;
+  TrainingData data{features, unused, {}};
+  for (std::size_t member = 0; member < forest.size(); ++member)
+    data.draws.push_back({sampler, member});
+  const std::vector<RowSet> voters = left_out_rows(data, execution);
+  average_trees({forest, features, voters.data()}, predictions, voting, execution);
 }
 
 }  // namespace bagwood

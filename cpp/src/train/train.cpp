@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "base/random.hpp"
-#include "grow/grower.hpp"
+#include "grow/team.hpp"
 #include "sampling/weights.hpp"
 #include "train/options.hpp"
 
@@ -39,6 +39,12 @@ void check_poisson(const TrainingSet& set) {
   require<InvalidData>(*std::max_element(set.values.begin(), set.values.end()) > 0,
                        "y is not positive in any row. Sum of y is not strictly positive which is "
                        "necessary for Poisson regression.");
+}
+
+std::vector<std::uint32_t> features_of(const ForestOptions& options, const Shape& shape,
+                                       std::uint64_t member) {
+  return member_features(shape.features, options.features_per_tree, options.replace_features,
+                         options.seed, member);
 }
 
 /// The weights for drawing rows, and for fitting them, from the caller's two arrays.
@@ -84,9 +90,81 @@ class RowWeights {
   const double* in_trees_;
 };
 
+/// Grows the trees, one to a thread while there are enough of them.
+class Planter {
+ public:
+  Planter(const TrainingSet& set, const GrowthRules& rules, const RowWeights& weights,
+          const ForestOptions& options, const Execution& execution)
+      : set_(set),
+        rules_(rules),
+        weights_(weights),
+        options_(options),
+        execution_(execution),
+        trees_(options.n_estimators) {}
+
+  Forest run() {
+    const std::size_t all = trees_.size();
+    const std::size_t threads = threads_for(
+        15.0 * static_cast<double>(all * set_.rows()) * rules_.split.max_features, execution_);
+    // Past a few rounds, the threads that the last one leaves idle matter little.
+    const bool needs_teams = all < 8 * threads && suits_team(set_, rules_);
+    std::size_t first = needs_teams ? all - all % threads : all;
+    if (first > 0) grow(0, first, threads, 1);
+    while (first < all) {
+      const std::size_t team = divide_up(threads, all - first);
+      const std::size_t count = std::min(threads / team, all - first);
+      grow(first, count, count, threads / count);
+      first += count;
+    }
+    return {set_.shape, std::move(trees_)};
+  }
+
+ private:
+  void grow(std::size_t first, std::size_t count, std::size_t leaders, std::size_t team) {
+    const Execution counting{0, [&](std::size_t grown) {
+                               if (execution_.progress) execution_.progress(first + grown);
+                             }};
+    const auto make_grower = BAGWOOD_KERNEL(make_grower);
+    run_parallel(count, leaders, counting, [&](Worker& worker) {
+      const std::unique_ptr<Grower> grower =
+          team == 1 ? make_grower(set_, rules_, worker) : nullptr;
+      std::vector<std::uint32_t> counts;
+      for (std::size_t task = 0; worker.next(task);) {
+        const TreeSample sample = sample_of(options_.first_member + first + task, counts);
+        worker.check();
+        trees_[first + task] =
+            grower ? grower->grow(sample) : grow_in_team(set_, rules_, sample, team, worker);
+        if (first + task == 0) check_memory(*trees_[0]);
+        worker.tree_grown();
+      }
+    });
+  }
+
+  TreeSample sample_of(std::uint64_t member, std::vector<std::uint32_t>& counts) const {
+    if (weights_.sampler()) weights_.sampler()->count(member, counts);
+    return {weights_.sampler() ? counts.data() : nullptr, weights_.in_trees(),
+            options_.balance_classes, features_of(options_, set_.shape, member),
+            stream_key(member_seed(options_.seed, member), 0, Stream::splits)};
+  }
+
+  /// The first tree shows how large the others will be.
+  void check_memory(const Tree& tree) const {
+    const std::size_t bytes = tree.header().block_size() + sizeof(Tree);
+    require_memory(static_cast<double>(bytes) * static_cast<double>(trees_.size()),
+                   "With n_estimators=" + std::to_string(trees_.size()) + ", the model");
+  }
+
+  const TrainingSet& set_;
+  const GrowthRules& rules_;
+  const RowWeights& weights_;
+  const ForestOptions& options_;
+  const Execution& execution_;
+  std::vector<std::shared_ptr<const Tree>> trees_;
+};
+
 }  // namespace
 
-Forest train_with(Strategy strategy, const Table& features, const Targets& targets,
+Forest train_with(Forced forced, const Table& features, const Targets& targets,
                   const ForestOptions& options, const Execution& execution) {
   check_shapes(features, targets);
   require<InvalidOption>(options.n_estimators >= 1 && options.n_estimators <= kMaxTrees,
@@ -95,36 +173,20 @@ Forest train_with(Strategy strategy, const Table& features, const Targets& targe
   const Shape shape{features.columns(), targets.outputs, targets.classes};
   require<InvalidOption>(!options.balance_classes || shape.is_classifier(),
                          "The 'balance_classes' parameter does not suit regression");
+  constexpr double kLeastBytesToARow = 32;
+  require_memory(kLeastBytesToARow * static_cast<double>(features.rows()),
+                 "A fit on " + std::to_string(features.rows()) + " rows");
   const RowWeights weights(features.rows(), options);
-  const auto features_of = [&](std::uint64_t member) {
-    return member_features(shape.features, options.features_per_tree, options.replace_features,
-                           options.seed, member);
-  };
   const auto rows =
       static_cast<std::size_t>(std::count(weights.present().begin(), weights.present().end(), 1));
-  GrowthRules rules = resolve(options.tree, shape, rows, features_of(0).size());
-  rules.split.strategy = strategy;
-  const auto make_grower = BAGWOOD_KERNEL(make_grower);
+  GrowthRules rules = resolve(options.tree, shape, rows, features_of(options, shape, 0).size());
+  EncodeOptions encoding = resolve_encoding(options, features);
+  rules.split.strategy = forced.strategy;
+  if (forced.drops_values) encoding.most_values = 0;
 
-  const TrainingSet set(features, targets, weights.present(), execution);
+  const TrainingSet set(features, targets, weights.present(), encoding, execution);
   if (rules.split.criterion == Criterion::poisson) check_poisson(set);
-
-  std::vector<std::shared_ptr<const Tree>> trees(options.n_estimators);
-  const double nanoseconds =
-      15.0 * static_cast<double>(trees.size() * rows) * rules.split.max_features;
-  run_parallel(trees.size(), threads_for(nanoseconds, execution), execution, [&](Worker& worker) {
-    const std::unique_ptr<Grower> grower = make_grower(set, rules, worker);
-    std::vector<std::uint32_t> counts;
-    for (std::size_t index = 0; worker.next(index);) {
-      const std::uint64_t member = options.first_member + index;
-      if (weights.sampler()) weights.sampler()->count(member, counts);
-      trees[index] = grower->grow(
-          {weights.sampler() ? counts.data() : nullptr, weights.in_trees(), options.balance_classes,
-           features_of(member), stream_key(member_seed(options.seed, member), 0, Stream::splits)});
-      worker.tree_grown();
-    }
-  });
-  return {shape, std::move(trees)};
+  return Planter(set, rules, weights, options, execution).run();
 }
 
 Sampler sampler_for(std::size_t rows, const ForestOptions& options) {
@@ -135,7 +197,7 @@ Sampler sampler_for(std::size_t rows, const ForestOptions& options) {
 
 Forest train(const Table& features, const Targets& targets, const ForestOptions& options,
              const Execution& execution) {
-  return train_with(Strategy::automatic, features, targets, options, execution);
+  return train_with({}, features, targets, options, execution);
 }
 
 }  // namespace bagwood

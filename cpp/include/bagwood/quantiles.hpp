@@ -1,0 +1,45 @@
+// Quantile regression forests (Meinshausen, 2006), and intervals calibrated on out-of-bag rows.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "bagwood/explain.hpp"
+
+namespace bagwood {
+
+struct LeafTargets;
+
+/// A regression forest of one output, with the targets that each tree's sample put in each leaf.
+/// A row's distribution gives every tree the same weight, and shares it out within the row's leaf.
+/// It is immutable, so copies are cheap and threads may share it.
+class QuantileForest {
+ public:
+  /// Here the data's weights must be those that multiplied the rows inside the trees.
+  QuantileForest(Forest forest, const TrainingData& data, const Execution& execution = {});
+
+  /// From the bytes that to_bytes() gave for the same forest. Throws FormatError.
+  QuantileForest(Forest forest, std::string_view bytes);
+
+  /// All but the forest. In a model file it is the attachment "quantiles".
+  std::string to_bytes() const;
+
+  const Forest& forest() const { return forest_; }
+
+  /// Writes rows by levels: the least target at which the distribution reaches each level.
+  void predict(const Table& features, const std::vector<double>& levels, double* quantiles,
+               const Execution& execution = {}) const;
+
+  /// Writes rows by 2: the ends of an interval about the median, which is stretched until such
+  /// intervals cover that share of the out-of-bag rows.
+  void predict_interval(const Table& features, double coverage, double* ends,
+                        const Execution& execution = {}) const;
+
+ private:
+  Forest forest_;
+  std::shared_ptr<const LeafTargets> leaves_;
+};
+
+}  // namespace bagwood

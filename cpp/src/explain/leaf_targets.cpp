@@ -1,0 +1,204 @@
+#include "explain/leaf_targets.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "bagwood/error.hpp"
+#include "base/check.hpp"
+#include "base/parallel.hpp"
+#include "base/radix_sort.hpp"
+#include "explain/training_data.hpp"
+
+namespace bagwood {
+namespace {
+
+using Entry = LeafTargets::Entry;
+
+/// Weights by rank, which are read back in order in time for those that were touched.
+class Distribution {
+ public:
+  explicit Distribution(std::size_t ranks)
+      : masses_(ranks), words_(ranks / 64 + 1), groups_(ranks / 4096 + 1) {}
+
+  void add(std::uint32_t rank, double mass) {
+    masses_[rank] += mass;
+    words_[rank / 64] |= std::uint64_t{1} << rank % 64;
+    groups_[rank / 4096] |= std::uint64_t{1} << rank / 64 % 64;
+  }
+
+  /// Calls visit(rank, mass) for each, and leaves none.
+  template <class Visit>
+  void drain(const Visit& visit) {
+    for (std::size_t group = 0; group < groups_.size(); ++group) {
+      for (auto words = std::exchange(groups_[group], 0); words != 0; words &= words - 1) {
+        const std::size_t word = group * 64 + __builtin_ctzll(words);
+        for (auto bits = std::exchange(words_[word], 0); bits != 0; bits &= bits - 1) {
+          const std::size_t rank = word * 64 + __builtin_ctzll(bits);
+          visit(rank, std::exchange(masses_[rank], 0));
+        }
+      }
+    }
+  }
+
+ private:
+  std::vector<double> masses_;
+  std::vector<std::uint64_t> words_;
+  std::vector<std::uint64_t> groups_;
+};
+
+class QuantileWriter final : public Visitor {
+ public:
+  QuantileWriter(const LeafTargets& leaves, const std::vector<double>& levels, double* quantiles)
+      : leaves_(leaves),
+        levels_(levels),
+        quantiles_(quantiles),
+        trees_(leaves.trees.size()),
+        by_level_(levels.size()),
+        distribution_(leaves.targets.size()) {
+    std::iota(by_level_.begin(), by_level_.end(), 0);
+    std::sort(by_level_.begin(), by_level_.end(),
+              [&](std::size_t a, std::size_t b) { return levels[a] < levels[b]; });
+  }
+
+  void begin(Block block) override { reached_.assign(block.count * trees_, {0, 0}); }
+
+  void arrive(const Arrivals& arrivals) override {
+    const LeafTargets::OfTree& tree = leaves_.trees[arrivals.tree];
+    Reached* reached = &reached_[arrivals.tree * arrivals.block.count];
+    for (std::size_t i = 0; i < arrivals.rows.size; ++i) {
+      const std::uint32_t* start = &tree.starts[arrivals.leaves[i]->payload];
+      const std::uint32_t size = start[1] - start[0];
+      const std::uint32_t rank = tree.entries[start[0]].rank;
+      reached[arrivals.rows[i]] = {size == 1 ? rank : start[0], size};
+    }
+  }
+
+  void end(Block block, Worker& worker) override {
+    for (std::size_t row = 0; row < block.count; ++row) {
+      double votes = 0;
+      for (std::size_t tree = 0; tree < trees_; ++tree) {
+        const Reached reached = reached_[tree * block.count + row];
+        if (reached.size == 0) continue;
+        ++votes;
+        if (reached.size == 1) {
+          distribution_.add(reached.start, 1);
+        } else {
+          add_leaf({&leaves_.trees[tree].entries[reached.start], reached.size});
+        }
+      }
+      write_row(votes, quantiles_ + (block.first + row) * levels_.size());
+      if (row % 16 == 0) worker.check();
+    }
+  }
+
+ private:
+  /// A leaf's entries. Most leaves have one, and then `start` is its rank.
+  struct Reached {
+    std::uint32_t start;
+    std::uint32_t size;
+  };
+
+  void add_leaf(Span<Entry> entries) {
+    const double* weights = leaves_.weights.empty() ? nullptr : leaves_.weights.data();
+    const auto weight = [=](Entry entry) {
+      return entry.count * (weights != nullptr ? weights[entry.rank] : 1);
+    };
+    double total = 0;
+    for (const Entry entry : entries) total += weight(entry);
+    for (const Entry entry : entries) distribution_.add(entry.rank, weight(entry) / total);
+  }
+
+  void write_row(double votes, double* quantiles) {
+    const double total = votes * (1 - 1e-12);  // A level that the exact sum reaches is reached.
+    double so_far = 0;
+    double target = std::nan("");
+    auto next = by_level_.begin();
+    distribution_.drain([&](std::size_t rank, double mass) {
+      so_far += mass;
+      target = leaves_.targets[rank];
+      while (next != by_level_.end() && so_far >= levels_[*next] * total)
+        quantiles[*next++] = target;
+    });
+    while (next != by_level_.end()) quantiles[*next++] = target;
+  }
+
+  const LeafTargets& leaves_;
+  const std::vector<double>& levels_;
+  double* quantiles_;
+  std::size_t trees_;
+  std::vector<std::size_t> by_level_;
+  std::vector<Reached> reached_;  ///< Trees by rows.
+  Distribution distribution_;
+};
+
+/// Fills in the targets and weights, and returns each row's rank.
+std::vector<std::uint32_t> rank_targets(const TrainingData& data, LeafTargets& leaves) {
+  const std::size_t rows = data.features.rows();
+  std::vector<Keyed<std::uint64_t>> keyed(2 * rows);
+  std::size_t size = 0;
+  for (std::uint32_t row = 0; row < rows; ++row) {
+    if (is_present(data, row)) keyed[size++] = {order_key(data.targets.values[row]), row};
+  }
+  const auto* sorted = radix_sort(keyed.data(), keyed.data() + rows, size);
+  std::vector<std::uint32_t> ranks(rows);
+  for (std::uint32_t rank = 0; rank < size; ++rank) {
+    ranks[sorted[rank].index] = rank;
+    leaves.targets.push_back(data.targets.values[sorted[rank].index]);
+    if (data.weights != nullptr) leaves.weights.push_back(data.weights[sorted[rank].index]);
+  }
+  const auto is_one = [](double weight) { return weight == 1; };
+  if (std::all_of(leaves.weights.begin(), leaves.weights.end(), is_one)) leaves.weights.clear();
+  return ranks;
+}
+
+}  // namespace
+
+LeafTargets gather_leaf_targets(const Forest& forest, const TrainingData& data,
+                                const Execution& execution) {
+  LeafTargets leaves;
+  const std::vector<std::uint32_t> ranks = rank_targets(data, leaves);
+  leaves.trees.resize(forest.size());
+  const double nanoseconds = 30.0 * static_cast<double>(forest.size() * ranks.size());
+  run_parallel(forest.size(), threads_for(nanoseconds, execution), execution, [&](Worker& worker) {
+    TreeByTree walker(forest, data.features);
+    std::vector<std::uint32_t> counts;
+    std::vector<std::uint32_t> drawn;
+    std::vector<std::uint32_t> payloads;
+    for (std::size_t index = 0; worker.next(index);) {
+      count_rows(data, index, counts);
+      drawn.resize(counts.size());
+      std::size_t size = 0;
+      for (std::uint32_t row = 0; row < counts.size(); ++row) {
+        drawn[size] = row;
+        size += static_cast<std::size_t>(counts[row] > 0);
+      }
+      drawn.resize(size);
+      payloads.resize(size);
+      walker.walk(index, drawn, [&](const Walk& walk, const Node* const* found, std::size_t place) {
+        for (std::size_t i = 0; i < walk.rows.size; ++i) payloads[place + i] = found[i]->payload;
+        worker.check();
+      });
+
+      auto& [starts, entries] = leaves.trees[index];
+      starts.resize(forest.tree(index).values.size + 1);
+      for (const std::uint32_t payload : payloads) ++starts[payload];
+      require<InvalidData>(std::find(starts.begin(), starts.end(), 0) == starts.end() - 1,
+                           "This is not the training data: it leaves a leaf of tree ", index,
+                           " empty");
+      std::partial_sum(starts.begin(), starts.end(), starts.begin());
+      entries.resize(size);
+      for (std::size_t i = size; i-- > 0;)
+        entries[--starts[payloads[i]]] = {ranks[drawn[i]], counts[drawn[i]]};
+    }
+  });
+  return leaves;
+}
+
+void find_quantiles(const LeafTargets& leaves, Batch batch, const std::vector<double>& levels,
+                    double* quantiles, const Execution& execution) {
+  batch.most_rows = std::max<std::size_t>((std::size_t{1} << 19) / batch.forest.size(), 32);
+  walk_batch<QuantileWriter>(batch, execution, leaves, levels, quantiles);
+}
+
+}  // namespace bagwood

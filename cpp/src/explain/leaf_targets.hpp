@@ -1,0 +1,39 @@
+// The training targets in each leaf of a regression forest, and the quantiles that they give.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "bagwood/quantiles.hpp"
+#include "score/batch.hpp"
+
+namespace bagwood {
+
+struct LeafTargets {
+  struct Entry {
+    std::uint32_t rank;   ///< A place in `targets`.
+    std::uint32_t count;  ///< How often the tree drew that row.
+  };
+
+  struct OfTree {
+    std::vector<std::uint32_t> starts;  ///< Each leaf's first entry, by payload, and then the end.
+    std::vector<Entry> entries;
+  };
+
+  std::vector<double> targets;  ///< One for each row, ascending.
+  std::vector<double> weights;  ///< By rank; empty if they are all 1.
+  std::vector<OfTree> trees;
+
+  /// Added to each half of an interval before it is stretched, so that none is empty.
+  double least_half_width = 0;
+  std::vector<double> stretches;  ///< Ascending: what each out-of-bag row needed to be covered.
+};
+
+LeafTargets gather_leaf_targets(const Forest& forest, const TrainingData& data,
+                                const Execution& execution);
+
+/// Writes rows by levels. A row that no tree takes gets NaN.
+void find_quantiles(const LeafTargets& leaves, Batch batch, const std::vector<double>& levels,
+                    double* quantiles, const Execution& execution);
+
+}  // namespace bagwood

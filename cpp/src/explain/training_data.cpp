@@ -1,0 +1,112 @@
+#include "explain/training_data.hpp"
+
+#include "bagwood/error.hpp"
+#include "base/check.hpp"
+#include "base/parallel.hpp"
+#include "model/unfold.hpp"
+#include "score/average.hpp"
+
+namespace bagwood {
+
+void check_shapes(const Forest& forest, const TrainingData& data) {
+  check_table(forest, data.features);
+  const std::size_t rows = data.features.rows();
+  const Targets& targets = data.targets;
+  const Shape& shape = forest.shape();
+  require<InvalidData>(
+      targets.rows == rows && targets.outputs == shape.outputs &&
+          targets.classes == shape.classes &&
+          (shape.is_classifier() ? targets.labels != nullptr : targets.values != nullptr),
+      "y does not have the rows of X and the model's outputs and classes");
+  require<InvalidData>(data.draws.size() == forest.size(), "Expected a draw for each of ",
+                       forest.size(), " trees, got ", data.draws.size());
+  for (const Draw& draw : data.draws) {
+    require<InvalidData>(!draw.sampler || draw.sampler->rows() == rows,
+                         "The samples were drawn from other rows than the ", rows, " of X");
+  }
+}
+
+void count_rows(const TrainingData& data, std::size_t tree, std::vector<std::uint32_t>& counts) {
+  const Draw& draw = data.draws[tree];
+  if (draw.sampler) return draw.sampler->count(draw.member, counts);
+  counts.resize(data.features.rows());
+  for (std::size_t row = 0; row < counts.size(); ++row) counts[row] = is_present(data, row) ? 1 : 0;
+}
+
+std::vector<RowSet> left_out_rows(const TrainingData& data, const Execution& execution,
+                                  std::size_t step) {
+  const std::size_t rows = data.features.rows();
+  std::vector<std::uint8_t> is_wanted(rows);
+  for (std::size_t row = 0; row < rows; row += step) is_wanted[row] = is_present(data, row) ? 1 : 0;
+  std::vector<RowSet> left_out(data.draws.size());
+  const double nanoseconds = 3.0 * static_cast<double>(rows * left_out.size());
+  run_parallel(left_out.size(), threads_for(nanoseconds, execution), execution,
+               [&](Worker& worker) {
+                 std::vector<std::uint32_t> counts;
+                 for (std::size_t tree = 0; worker.next(tree);) {
+                   count_rows(data, tree, counts);
+                   left_out[tree] =
+                       RowSet(rows, [&](std::size_t row) { return counts[row] < is_wanted[row]; });
+                 }
+               });
+  return left_out;
+}
+
+TreeByTree::TreeByTree(const Forest& forest, const Table& table)
+    : find_leaves(BAGWOOD_KERNEL(find_leaves)),
+      forest_(forest),
+      stager_(table, forest.shape(), Pairing::always),
+      block_rows_(std::max<std::size_t>((std::size_t{1} << 22) / (table.columns() + 1), 16)) {}
+
+Walk TreeByTree::start_block(std::size_t tree, const std::vector<std::uint32_t>& rows,
+                             std::size_t place) {
+  const std::size_t first = rows[place] / block_rows_ * block_rows_;
+  if (stager_.rows().count == 0 || stager_.rows().first != first) {
+    stager_.stage(first, std::min(block_rows_, stager_.table().rows() - first));
+  }
+  stager_.rank_for(forest_.tree(tree));
+  in_block_.clear();
+  for (; place < rows.size() && rows[place] < first + block_rows_ && in_block_.size() < 1 << 18;
+       ++place) {
+    in_block_.push_back(static_cast<std::uint32_t>(rows[place] - first));
+  }
+  leaves_.resize(in_block_.size());
+  return {forest_, stager_, span_of(in_block_), tree};
+}
+
+void check_training_data(const Forest& forest, const TrainingData& data,
+                         const Execution& execution) {
+  check_shapes(forest, data);
+  const std::size_t trees = std::min<std::size_t>(forest.size(), 8);
+  const double nanoseconds = 50.0 * static_cast<double>(trees * data.features.rows());
+  run_parallel(trees, threads_for(nanoseconds, execution), execution, [&](Worker& worker) {
+    TreeByTree walker(forest, data.features);
+    std::vector<std::uint32_t> counts;
+    for (std::size_t index = 0; worker.next(index);) {
+      const Tree& tree = forest.tree(index);
+      count_rows(data, index, counts);
+      std::vector<std::uint32_t> drawn;
+      for (std::uint32_t row = 0; row < counts.size(); ++row) {
+        if (counts[row] > 0) drawn.push_back(row);
+      }
+      const std::vector<std::uint32_t> numbers = preorder_numbers(tree, forest.shape());
+      std::vector<PlainNode> nodes = unfold(tree, forest.shape(), Predictions::drop).nodes;
+      walker.walk(index, drawn, [&](const Walk& walk, const Node* const* leaves, std::size_t) {
+        for (std::size_t i = 0; i < walk.rows.size; ++i) {
+          --nodes[numbers[leaves[i] - tree.nodes.data]].statistics.rows;
+        }
+        worker.check();
+      });
+      const auto differs = [](const PlainNode& node) {
+        return node.is_leaf() && node.statistics.rows != 0;
+      };
+      require<InvalidData>(
+          std::none_of(nodes.begin(), nodes.end(), differs),
+          "This is not the training data: X, with these weights and groups, does not "
+          "fill the leaves of tree ",
+          index, " as that did");
+    }
+  });
+}
+
+}  // namespace bagwood

@@ -1,0 +1,56 @@
+// Reading the training data again, tree by tree.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <vector>
+
+#include "bagwood/explain.hpp"
+#include "score/batch.hpp"
+#include "score/walk.hpp"
+
+namespace bagwood {
+
+/// Throws InvalidData unless the data has the forest's shape, and a draw for each tree.
+void check_shapes(const Forest& forest, const TrainingData& data);
+
+inline bool is_present(const TrainingData& data, std::size_t row) {
+  return data.weights == nullptr || data.weights[row] != 0;
+}
+
+/// How often the tree drew each row.
+void count_rows(const TrainingData& data, std::size_t tree, std::vector<std::uint32_t>& counts);
+
+/// For each tree, the rows that it left out, among every `step`-th.
+std::vector<RowSet> left_out_rows(const TrainingData& data, const Execution& execution,
+                                  std::size_t step = 1);
+
+/// One thread's means of taking chosen rows through one tree after another.
+class TreeByTree {
+ public:
+  TreeByTree(const Forest& forest, const Table& table);
+
+  /// `rows` ascend. For each block that has some, calls visit(walk, leaves, place), where `place`
+  /// is that of the walk's first row in `rows`.
+  template <class Visit>
+  void walk(std::size_t tree, const std::vector<std::uint32_t>& rows, const Visit& visit) {
+    for (std::size_t place = 0; place < rows.size(); place += in_block_.size()) {
+      const Walk walk = start_block(tree, rows, place);
+      find_leaves(walk, leaves_.data());
+      visit(walk, leaves_.data(), place);
+    }
+  }
+
+  void (*const find_leaves)(const Walk&, const Node**);
+
+ private:
+  Walk start_block(std::size_t tree, const std::vector<std::uint32_t>& rows, std::size_t place);
+
+  const Forest& forest_;
+  Stager stager_;
+  std::size_t block_rows_;
+  std::vector<std::uint32_t> in_block_;
+  std::vector<const Node*> leaves_;
+};
+
+}  // namespace bagwood

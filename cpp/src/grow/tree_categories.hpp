@@ -1,0 +1,40 @@
+// One tree's handling of categorical features, from its orders to the tests in its nodes.
+//
+// A feature with many categories is put in one order for the whole tree, from the tree's own
+// sample. One with few is ordered afresh in each large node, and keeps its natural order in small
+// ones, where the best subset would be mostly luck.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <vector>
+
+#include "base/parallel.hpp"
+#include "model/category_tables.hpp"
+#include "split/category_order.hpp"
+#include "split/workset.hpp"
+
+namespace bagwood {
+
+/// The fewest rows in a node that orders categories, in a tree of `rows`.
+inline int rows_to_order_categories(int rows) { return std::min(256, rows / 16); }
+
+class TreeCategories {
+ public:
+  /// Gives the loaded Workset its orders. Features that look like ids are moved to the end of
+  /// `features`, and the number of the others is returned.
+  std::size_t start_tree(Workset& data, CategoryOrderer& orderer, std::uint64_t key,
+                         std::vector<std::uint32_t>& features, Worker& worker);
+
+  const CategoryTables& tables() const { return tables_; }
+
+  /// Turns a test of ranks into one of categories. `ranks` are the node's own, or null.
+  void finish_test(const CategoricalFeature& feature, const std::int32_t* ranks, Test& test);
+
+ private:
+  CategoryTables tables_;
+  std::vector<std::int32_t> codes_;
+  std::vector<std::int32_t> ranks_;
+};
+
+}  // namespace bagwood

@@ -1,0 +1,104 @@
+#include "io/check_tree.hpp"
+
+#include "io/bytes.hpp"
+#include "model/leaves.hpp"
+#include "model/test.hpp"
+
+namespace bagwood {
+namespace {
+
+void check_shares(const Tree& tree, const Shape& shape) {
+  const LeafForm form = leaf_form(tree);
+  if (form == LeafForm::dense) return;
+  expect(
+      shape.is_classifier() && (form == LeafForm::counted || tree.shares.size == tree.values.size),
+      "the leaves' classes and probabilities differ in number");
+  const std::size_t width = shape.width();
+  const std::uint32_t class_mask =
+      form == LeafForm::counted ? (1U << class_bits(width)) - 1 : ~kLastShare;
+  std::uint32_t least = 0;
+  bool sound = true;
+  for (const std::uint32_t share : tree.shares) {
+    const std::uint32_t column = share & class_mask;
+    sound &= (least <= column) & (column < width);
+    least = share >= kLastShare ? 0 : column + 1;
+  }
+  expect(sound && least == 0, "a leaf's classes are out of range or order");
+}
+
+void check_orders(const Tree& tree, const Shape& shape) {
+  std::size_t least_feature = 0;
+  std::size_t least_start = 0;
+  for (const Order order : tree.orders) {
+    expect(least_feature <= order.feature && order.feature < shape.features,
+           "an order has no feature");
+    const CategoricalFeature* feature = categorical(shape, order.feature);
+    expect(feature != nullptr && !feature->is_masked() && least_start <= order.start,
+           "an order has no categories");
+    least_feature = order.feature + 1;
+    least_start = std::size_t{order.start} + feature->size() + 1;
+    expect(least_start <= tree.words.size, "an order ends early");
+  }
+}
+
+/// Most of opening a model is this loop, so it has no branch and the compiler vectorises it.
+void check_links(const Tree& tree, const Shape& shape) {
+  const int shift = offset_shift(shape);
+  const std::size_t width = shape.width();
+  const auto payloads = static_cast<std::uint32_t>(std::min<std::size_t>(
+      leaf_form(tree) == LeafForm::dense ? tree.values.size / width : width + tree.shares.size,
+      Node::kDetour));
+  const auto detours =
+      static_cast<std::uint32_t>(std::min<std::size_t>(tree.detours.size, Node::kDetour));
+  const auto features = static_cast<std::uint32_t>(shape.features);
+  const auto size = static_cast<std::uint32_t>(tree.nodes.size);
+  const Node* nodes = tree.nodes.data;
+  std::uint32_t faults = 0;
+  for (std::uint32_t index = 0; index < size; ++index) {
+    const auto [payload, link] = nodes[index];
+    const bool is_good_stop = (payload < payloads) | (payload - Node::kDetour < detours);
+    const bool has_feature = ((link & ((1U << shift) - 1)) >> 1) - 1 < features;
+    const std::uint32_t offset = link >> shift;
+    const bool has_children = (offset >= 1) & (offset < size - index - 1);
+    faults |=
+        static_cast<std::uint32_t>(!(((link == 0) & is_good_stop) | (has_feature & has_children)));
+  }
+  expect(faults == 0, "a node has no feature, children or prediction");
+}
+
+void check_test(const Tree& tree, const Shape& shape, const Test& test) {
+  expect(test.feature < shape.features, "a split has no feature");
+  const CategoricalFeature* feature = categorical(shape, test.feature);
+  const double number = test.threshold.high;
+  bool sound = test.missing_left <= 1;
+  if (feature == nullptr) {
+    sound &= test.kind == Test::Kind::value;
+  } else if (feature->is_masked()) {
+    sound &= test.kind == Test::Kind::mask && number >= Test::kMaskMark && number < 0x1p32;
+  } else if (test.kind == Test::Kind::set) {
+    const std::uint32_t more_words = feature->size() / 32;
+    sound &= number >= 0 && number + more_words < static_cast<double>(tree.words.size);
+  } else {
+    sound &= test.kind == Test::Kind::rank && tree.order_of(test.feature) != nullptr;
+  }
+  expect(sound, "a split does not suit its feature");
+}
+
+}  // namespace
+
+void check_tree(const Tree& tree, const Shape& shape) {
+  check_shares(tree, shape);
+  check_orders(tree, shape);
+  check_links(tree, shape);
+  if (tree.detours.size == 0 && !shape.categories) return;
+  for (std::size_t index = 0; index < tree.nodes.size; ++index) {
+    const Node node = tree.nodes[index];
+    if (shape.categories ? node.is_leaf() : !node.is_detour()) continue;
+    const Detour split = decode_split(tree.detours, shape, node);
+    expect(split.offset >= 1 && split.offset < tree.nodes.size - index - 1,
+           "a split has no children");
+    check_test(tree, shape, split.test);
+  }
+}
+
+}  // namespace bagwood

@@ -1,0 +1,56 @@
+// The categorical features of a forest.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "bagwood/forest.hpp"
+#include "base/number.hpp"
+
+namespace bagwood {
+
+/// Up to this many categories, a split's subset fits in its node as a mask.
+inline constexpr std::size_t kMostMasked = 31;
+
+struct CategoricalFeature {
+  std::uint32_t feature = 0;
+  std::vector<double> values;  ///< Ascending. A category's number is its place here.
+
+  std::uint32_t size() const { return static_cast<std::uint32_t>(values.size()); }
+  bool is_masked() const { return values.size() <= kMostMasked; }
+
+  /// size() for NaN, and for a value that is no category.
+  std::uint32_t number_of(Number value) const {
+    if (value.low != 0 || values.empty()) return size();
+    if (value.high >= 0 && value.high < size()) {  // Codes from 0 are their own numbers.
+      const auto guess = static_cast<std::uint32_t>(value.high);
+      if (values[guess] == value.high) return guess;
+    }
+    std::uint32_t place = 0;
+    for (std::uint32_t left = size(); left > 1; left -= left / 2) {
+      place += values[place + left / 2] <= value.high ? left / 2 : 0;
+    }
+    return values[place] == value.high ? place : size();
+  }
+};
+
+struct Categories {
+  std::vector<CategoricalFeature> features;     ///< In order.
+  std::vector<const CategoricalFeature*> find;  ///< For every feature; null if it is ordered.
+
+  /// By a link without its offset: 0 where the payload is a mask, and all ones elsewhere.
+  std::vector<std::uint32_t> compared_bits;
+
+  /// By slot: whether the feature has too many categories for a mask.
+  std::vector<std::uint8_t> is_ranked;
+  bool any_ranked = false;
+};
+
+/// Null for an ordered feature.
+inline const CategoricalFeature* categorical(const Shape& shape, std::size_t feature) {
+  return shape.categories ? shape.categories->find[feature] : nullptr;
+}
+
+}  // namespace bagwood

@@ -1,0 +1,48 @@
+// Turning cells into the integer keys that nodes compare.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "bagwood/table.hpp"
+#include "data/cells.hpp"
+#include "model/categories.hpp"
+#include "model/tree.hpp"
+
+namespace bagwood {
+
+/// The key of the least float that is at least `value`, or with `Rounds` of the nearest.
+template <bool Rounds, class T>
+BAGWOOD_INLINE std::uint32_t key_of(T value) {
+  if constexpr (std::is_same_v<T, float> || sizeof(T) <= 2 || (Rounds && std::is_arithmetic_v<T>)) {
+    return order_key(static_cast<float>(value));
+  } else if constexpr (Rounds) {
+    return order_key(static_cast<float>(Number::of(value).high));
+  } else if constexpr (std::is_same_v<T, double> || sizeof(T) == 4) {
+    const auto nearest = static_cast<float>(value);
+    return order_key(nearest) +
+           static_cast<std::uint32_t>(double{nearest} < static_cast<double>(value));
+  } else {
+    return float_key_above(Number::of(value));
+  }
+}
+
+/// A bit for a mask to pick. With more categories it is a place in each tree's Order.
+inline std::uint32_t category_key(const CategoricalFeature& feature, Number value) {
+  const std::uint32_t number = feature.number_of(value);
+  if (!feature.is_masked()) return number;
+  return number == feature.size() ? kMissingKey : 1U << number;
+}
+
+/// The key of one cell of any table.
+std::uint32_t key_at(const Table& table, const Shape& shape, std::size_t row, std::size_t column);
+
+/// Throws InfiniteValue if the row has one.
+void refuse_infinity(const Table& table, std::size_t row);
+
+/// Writes rows of a dense table: 0, and then a key for each feature. Returns whether an ordered
+/// feature is missing. Throws InfiniteValue.
+bool write_keys(const Table& table, const Shape& shape, std::size_t first, std::size_t count,
+                std::uint32_t* keys);
+
+}  // namespace bagwood

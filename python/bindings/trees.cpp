@@ -1,0 +1,87 @@
+// Single trees, as arrays.
+
+#include "bindings.hpp"
+
+namespace bagwood::python {
+namespace {
+
+/// Calls visit(name, array) for each of a node table's arrays.
+template <class Table, class Visit>
+void for_each_array(Table& table, const Visit& visit) {
+  visit("children_left", table.children_left);
+  visit("children_right", table.children_right);
+  visit("feature", table.feature);
+  visit("threshold", table.threshold);
+  visit("missing_go_to_left", table.missing_go_to_left);
+  visit("n_node_samples", table.n_node_samples);
+  visit("weighted_n_node_samples", table.weighted_n_node_samples);
+  visit("impurity", table.impurity);
+  visit("value", table.value);
+}
+
+template <class T>
+void copy_array(py::handle from, std::vector<T>& to) {
+  const auto array = from.cast<Array<T>>();
+  to.assign(array.data(), array.data() + array.size());
+}
+
+py::dict node_arrays(const Forest& forest) {
+  const NodeTable table = without_gil([&] { return node_table(forest, 0); });
+  py::dict arrays;
+  for_each_array(table,
+                 [&](const char* name, const auto& array) { arrays[name] = to_array(array); });
+  arrays["threshold_remainder"] = to_array(table.threshold_remainder);
+  return arrays;
+}
+
+Forest import_arrays(const py::dict& arrays, const py::dict& goes_left, Criterion criterion,
+                     bool is_clipped, const Shape& shape) {
+  ForeignTree tree{{}, criterion, is_clipped, {}};
+  for_each_array(tree.nodes,
+                 [&](const char* name, auto& array) { copy_array(arrays[name], array); });
+  for (const auto& [node, flags] : goes_left)
+    copy_array(flags, tree.goes_left[node.cast<std::size_t>()]);
+  return without_gil([&] { return import_tree(tree, shape); });
+}
+
+}  // namespace
+
+void register_trees(py::module_& module, py::class_<Forest>& forests) {
+  py::class_<Shape>(module, "Shape")
+      .def(
+          py::init([](std::size_t features, std::size_t outputs, std::vector<std::uint32_t> classes,
+                      bool rounds_to_float, CategoryValues categories) {
+            Shape shape{features, outputs, std::move(classes), rounds_to_float};
+            shape.set_category_values(std::move(categories));
+            return shape;
+          }))
+      .def_readonly("features", &Shape::features)
+      .def_readonly("outputs", &Shape::outputs)
+      .def_readonly("classes", &Shape::classes)
+      .def_readonly("rounds_to_float", &Shape::rounds_to_float)
+      .def("category_values", [](const Shape& shape) {
+        py::dict all;
+        for (const auto& [feature, values] : shape.category_values())
+          all[py::int_(feature)] = to_array(values);
+        return all;
+      });
+
+  module.def("import_tree", &import_arrays);
+  forests.def("shape", [](const Forest& forest) { return forest.shape(); })
+      .def("node_arrays", &node_arrays)
+      .def("left_categories",
+           [](const Forest& forest, const std::vector<std::size_t>& nodes) {
+             return left_categories(forest, 0, nodes);
+           })
+      .def("tree_size",
+           [](const Forest& forest) {
+             const TreeSize size = tree_size(forest, 0);
+             return std::pair(size.nodes, size.depth);
+           })
+      .def("pruning_path", [](const Forest& forest) {
+        const PruningPath path = without_gil([&] { return pruning_path(forest, 0); });
+        return py::make_tuple(to_array(path.ccp_alphas), to_array(path.impurities));
+      });
+}
+
+}  // namespace bagwood::python
