@@ -1,7 +1,7 @@
 """Fits and scores random forests beside scikit-learn and Intel oneDAL."""
 
 from dataclasses import dataclass
-from statistics import geometric_mean, mean, median, stdev
+from statistics import geometric_mean, median
 
 import datasets
 import harness
@@ -86,8 +86,7 @@ def print_scores_and_memory(table: dict[str, dict[str, Result | None]]) -> None:
     for name, row in table.items():
         scores, peaks = [], []
         for result in (row[library] for library in shown):
-            spread = f" ± {stdev(result.scores):.4f}" if result and len(result.scores) > 1 else ""
-            scores.append(f"{mean(result.scores):.4f}{spread}" if result else "-")
+            scores.append(harness.mean_and_spread(result.scores) if result else "-")
             peaks.append(f"{result.memory:,.0f}" if result else "-")
         print_row(name, *scores, *peaks)
 

@@ -99,6 +99,11 @@ def print_header(*cells: str) -> None:
     print("|---" + "|--:" * (len(cells) - 1) + "|")
 
 
+def mean_and_spread(scores: list[float]) -> str:
+    spread = f" ± {statistics.stdev(scores):.4f}" if len(scores) > 1 else ""
+    return f"{statistics.mean(scores):.4f}{spread}"
+
+
 def milliseconds(time_taken: float | None) -> str:
     if time_taken is None:
         return "-"

@@ -76,7 +76,9 @@ def _as_onnx(forest: Any) -> bytes:
     for number, tree in enumerate(member.tree_ for member in forest):
         is_leaf = tree.children_left < 0
         values = tree.value[:, 0, 1:] if tree.max_n_classes == 2 else tree.value[:, 0]
-        leaves, targets = np.nonzero(is_leaf[:, None] & (values != 0))
+        is_listed = values != 0
+        is_listed[~is_listed.any(axis=1), 0] = True  # onnxruntime misreads a leaf with no weight.
+        leaves, targets = np.nonzero(is_leaf[:, None] & is_listed)
         nearest = tree.threshold.astype(np.float32)
         for name, array in {
             "nodes_treeids": np.full(tree.node_count, number),

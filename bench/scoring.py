@@ -4,6 +4,7 @@ import pickle
 import subprocess
 import tempfile
 import time
+from itertools import cycle
 from pathlib import Path
 from typing import Any
 
@@ -55,10 +56,8 @@ def measure(
         if size > 10_000 and figures[10_000] > 1.5 * rivals.get(10_000, np.inf):
             break
         count = max(1, 100_000 // size)  # Different batches, so that no path stays in the cache.
-        batches = [X[random.integers(len(X), size=size)] for _ in range(min(count, 200))]
-        figures[size] = harness.median_seconds(
-            lambda: score_batch(batches[random.integers(len(batches))])
-        )
+        batches = cycle([X[random.integers(len(X), size=size)] for _ in range(min(count, 200))])
+        figures[size] = harness.median_seconds(lambda batches=batches: score_batch(next(batches)))
 
     times = []
     deadline = time.perf_counter() + 0.5
@@ -94,7 +93,8 @@ def time_cpp(program: Path | None, folder: Path, X: Any) -> str:
 def against_fastest(results: dict[str, Figures], figure: Any, unit: float) -> str:
     peer = min(PEERS, key=lambda name: results[name].get(figure, np.inf))
     ours = results["bagwood"][figure]
-    return f"{ours / unit:,.{0 if ours / unit >= 100 else 1}f} (**{results[peer][figure] / ours:.1f}** {peer})"
+    shown = f"{ours / unit:,.{0 if ours / unit >= 100 else 1}f}"
+    return f"{shown} (**{results[peer][figure] / ours:.1f}** {peer})"
 
 
 def main() -> None:

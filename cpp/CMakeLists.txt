@@ -5,6 +5,7 @@ find_package(Threads REQUIRED)
 set(kernels
   src/explain/shap_walk.cpp
   src/grow/grower.cpp
+  src/score/leaf_rows.cpp
   src/score/walk.cpp
   src/split/find_entropy.cpp
   src/split/find_gini.cpp
@@ -55,6 +56,7 @@ add_library(bagwood
   src/score/crown.cpp
   src/score/keys.cpp
   src/score/row.cpp
+  src/score/shortcuts.cpp
   src/score/stage.cpp
   src/split/category_order.cpp
   src/split/workset.cpp

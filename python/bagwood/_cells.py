@@ -1,6 +1,7 @@
 """One column of any frame or array, in one of a few plain forms. No row is looped over."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -19,6 +20,15 @@ class ColumnError(ValueError):
 
 class ColumnTypeError(ColumnError, TypeError):
     """Its cells are not single values."""
+
+
+@contextmanager
+def naming(label: Hashable) -> Iterator[None]:
+    try:
+        yield
+    except ColumnError as error:
+        kind = type(error) if isinstance(error, TypeError) else ValueError
+        raise kind(f"Column {label!r} of X {error}.") from None
 
 
 @dataclass(frozen=True)
@@ -137,7 +147,7 @@ def as_coded(numbers: Numbers) -> Coded:
 def columns_of(frame: Data) -> Iterator[Any]:
     if _frames.is_pandas(frame):
         return (series for _, series in frame.items())
-    return iter(_frames.wrapped(frame).iter_columns())
+    return (series for series in _frames.wrapped(frame).iter_columns())
 
 
 def of_column(column: Any) -> Cells:
@@ -204,7 +214,11 @@ def _of_narwhals(series: Any) -> Cells:
         declared: Any = "ordered" if array.type.ordered else "categories"
         codes = array.indices.cast("int64").fill_null(-1).to_numpy()
         return Coded(codes, array.dictionary.to_pylist(), declared)
-    if dtype == nw.Object:
+    if dtype == nw.Decimal:
+        floats = series.cast(nw.Float64)
+        if floats.n_unique() == series.n_unique() and floats.abs().max() < 2**53:
+            return of_array(floats.to_numpy())
+    if dtype in (nw.Object, nw.Decimal):
         return of_objects(series.to_list())
     declared = "ordered" if dtype == nw.Enum else "categories" if dtype == nw.Categorical else None
     distinct = (

@@ -9,11 +9,11 @@ from typing import Any, ClassVar, TypeVar
 import numpy as np
 from sklearn.base import MetaEstimatorMixin, clone
 
-from bagwood import _core, _out_of_bag, _parameters
+from bagwood import _core, _out_of_bag, _parameters, _schema
 from bagwood._features import Features
 from bagwood._foreign import Panel
 from bagwood._growth import Growth
-from bagwood._members import Members, Origin, Recipe, unite
+from bagwood._members import Members, Origin, Recipe
 from bagwood._model import Model
 from bagwood._sampling import Sampling
 from bagwood._schema import Columns
@@ -291,7 +291,7 @@ def merge(models: Iterable[AnEnsemble]) -> AnEnsemble:
             setattr(merged, name, vars(parts[0])[name])
     members = [deepcopy(part._current()) for part in parts]
     if all(own.forest is not None for own in members):
-        merged._set_columns(unite(merged, [part._columns for part in parts]))
+        merged._set_columns(_schema.unite([part._columns for part in parts], merged._labels))
         members = [
             own.recoded(part._columns, merged._columns)
             for own, part in zip(members, parts, strict=True)

@@ -67,9 +67,7 @@ class Training:
 
     def _sampler(self, recipe: Recipe, sample_weight: Data, groups: Data) -> _core.Sampler | None:
         if recipe.rows != self.features.rows:
-            raise ValueError(
-                f"This is not the training data: X has {self.features.rows} rows, not {recipe.rows}."
-            )
+            raise ValueError(f"This is not the training data, which had {recipe.rows} rows.")
         if recipe.targets_digest != self.targets.digest():
             raise ValueError("This is not the training data: y differs, or is in another order.")
         if (sampling := recipe.sampling) is None:

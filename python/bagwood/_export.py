@@ -12,7 +12,7 @@ Arrays = dict[str, Array]
 
 
 def label_of(model: Model, position: int) -> str:
-    return repr(model._labels[position] if model._labels else int(position))
+    return repr(model._labels[position] if model._labels else position)
 
 
 def refuse_other_than_numbers(model: Model, target: str) -> None:
@@ -38,7 +38,7 @@ def refuse_fine_splits(
         is_split = tree["children_left"] >= 0
         for count, chosen in zip(counts, (is_split, is_split & is_too_fine(tree)), strict=True):
             np.add.at(count, tree["feature"][chosen], 1)
-    for position in np.flatnonzero(counts[1] > share * counts[0]):
+    for position in np.flatnonzero(counts[1] > share * counts[0]).tolist():
         raise ValueError(
             f"Column {label_of(model, position)} has splits between values that {why}. Subtract an "
             "offset from it, or use Scorer."

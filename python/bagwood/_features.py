@@ -8,19 +8,10 @@ from typing import Any
 import numpy as np
 
 from bagwood import _cells, _core, _frames, _schema
-from bagwood._cells import Cells, ColumnError, native
+from bagwood._cells import Cells, naming, native
 from bagwood._core import Kind, Table
 from bagwood._schema import EMPTY, NUMBERS, Columns
 from bagwood._types import Array, Data
-
-
-@contextmanager
-def naming(label: Hashable) -> Iterator[None]:
-    try:
-        yield
-    except ColumnError as error:
-        kind = type(error) if isinstance(error, TypeError) else ValueError
-        raise kind(f"Column {label!r} of X {error}.") from None
 
 
 class Features:
@@ -44,6 +35,7 @@ class Features:
         self.rows: int = X.shape[0]
         self.columns: int = X.shape[1]
         self.schema: Columns = {}
+        self._names: Sequence[Hashable] | None = None  # For errors, if X has no labels of its own.
         self._encoded: tuple[Array, ...] | None = None
 
     @classmethod
@@ -64,8 +56,6 @@ class Features:
         features.schema = schema
         features._names = labels
         return features
-
-    _names: Sequence[Hashable] | None = None  # For errors, where X has no labels of its own.
 
     @property
     def names(self) -> Array | None:

@@ -65,7 +65,7 @@ def load(path: Path) -> Any:
     attached, quantiles = saved.attachment(_ESTIMATOR), saved.attachment(_QUANTILES)
     with reading_attachment():
         record = {} if attached is None else json.loads(attached)
-        if record:
+        if attached is not None:
             model = _build(record)
         elif signature.classes:
             model = RandomForestClassifier(

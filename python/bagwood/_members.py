@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bagwood import _core, _parameters, _schema
-from bagwood._features import naming
 from bagwood._model import Model
 from bagwood._sampling import Sampling
 from bagwood._schema import EMPTY, NUMBERS, Columns
@@ -101,7 +100,7 @@ class Members:
         forest = None
         if all(map(is_tree, members)):
             parts = [_on_all_columns(member, owner) for member in members]
-            schema = unite(owner, [columns for _, columns in parts])
+            schema = _schema.unite([owner._columns, *(own for _, own in parts)], owner._labels)
             forest = _core.Forest.merge([_schema.recode(*part, schema) for part in parts])
             owner._set_columns(schema)
         made = cls(forest, [_origin_of(member) for member in members])
@@ -258,17 +257,3 @@ def _on_all_columns(tree: Tree, owner: Model) -> tuple[_core.Forest, Columns]:
     schema = {at: EMPTY for at in owner._columns if at not in places}
     schema |= {places[own]: column for own, column in tree._columns.items()}
     return tree.tree_.forest.move_features(places, owner.n_features_in_), schema
-
-
-def unite(owner: Model, others: list[Columns]) -> Columns:
-    """The owner's schema, widened to serve models with these."""
-    united = owner._columns
-    for schema in others:
-        if schema is united or schema == united:
-            continue
-        united = dict(united)
-        for at in sorted(united.keys() | schema.keys()):
-            with naming(owner._labels[at] if owner._labels else at):
-                united[at] = _schema.unite(united.get(at, NUMBERS), schema.get(at, NUMBERS))
-        united = {at: column for at, column in united.items() if column != NUMBERS}
-    return united

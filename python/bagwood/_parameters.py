@@ -29,7 +29,7 @@ def refuse(name: str, expected: str, value: object) -> NoReturn:
 
 
 def integer(name: str, value: Any) -> int:
-    if not isinstance(value, Integral):
+    if not isinstance(value, int | Integral):
         refuse(name, "an int", value)
     return max(-(2**62), min(int(value), 2**62))
 
@@ -110,19 +110,21 @@ def categorical_positions(
     """The columns that `categorical_features` names; None if it turns categories off."""
     name = "categorical_features"
     if named is None or (isinstance(named, str) and named == "from_dtype"):
-        return named and []
+        return None if named is None else []
     if isinstance(named, str) or not hasattr(named, "__iter__"):
         refuse(name, "'from_dtype', None, or an array-like of names, indices or flags", named)
     items = list(named)
     if items and all(isinstance(item, bool | np.bool_) for item in items):
         if len(items) != size:
-            refuse(name, f"a mask with an entry for each of the {size} columns", named)
+            refuse(name, f"for all the columns (a boolean mask must have shape ({size},))", named)
         return [position for position, item in enumerate(items) if item]
     if all(isinstance(item, Integral) for item in items):
         if not all(0 <= item < size for item in items):
-            refuse(name, f"indices from 0 to {size - 1}", named)
+            refuse(name, "in [0, n_features - 1] where it holds indices", named)
         return list(map(int, items))
     known = list(labels or ())
+    if not all(isinstance(item, str) or item in known for item in items):
+        refuse(name, "a choice of columns (it must be an array-like of bool, int or str)", named)
     if unknown := [item for item in items if item not in known]:
         refuse(name, "names of the columns of X", unknown)
     return list(map(known.index, items))

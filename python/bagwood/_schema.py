@@ -1,6 +1,6 @@
 """What a model knows of each column, and how cells become the numbers that the core reads."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, TypeAlias
@@ -66,9 +66,9 @@ class Column:
         return alike[0] if abs(_values.as_number(text)) < 2**53 else text
 
     def _of_distinct(self, distinct: Sequence[Any]) -> Numbers:
-        found = _values.kind_of(distinct)
-        if found is None:
+        if (kind := _values.kind_of(distinct)) is None:
             return Numbers(np.full(len(distinct), np.nan))
+        found: Kind = kind
         if self.kind == Kind.text:
             names = list(map(self.name_of, distinct))
             places = np.array([self.places.get(name, np.nan) for name in names], np.float32)
@@ -85,7 +85,7 @@ class Column:
             raise self._mismatch(found, next(examples, None))
         if found == Kind.number:
             return _values.as_numbers(distinct)
-        return _values.as_times(distinct, found)
+        return _values.as_times(distinct)
 
     def _mismatch(self, found: Kind, example: Any = None) -> ColumnError:
         assert self.kind is not None
@@ -141,8 +141,21 @@ def learn(cells: Cells, is_named: bool, takes_categories: bool, known: Column = 
     return column
 
 
-def unite(first: Column, second: Column) -> Column:
-    """A column that serves the models of both."""
+def unite(schemas: Sequence[Columns], labels: Sequence[Hashable] | None) -> Columns:
+    """A schema that serves the models of all these."""
+    united = schemas[0]
+    for schema in schemas:
+        if schema is united or schema == united:
+            continue
+        wider = {}
+        for at in sorted(united.keys() | schema.keys()):
+            with _cells.naming(labels[at] if labels else at):
+                wider[at] = _unite_two(united.get(at, NUMBERS), schema.get(at, NUMBERS))
+        united = {at: column for at, column in wider.items() if column != NUMBERS}
+    return united
+
+
+def _unite_two(first: Column, second: Column) -> Column:
     if first == second or EMPTY in (first, second):
         return second if first == EMPTY else first
     if all(one.kind == Kind.text and one.is_categorical for one in (first, second)):

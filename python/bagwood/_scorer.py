@@ -8,10 +8,12 @@ import numpy as np
 
 from bagwood import _cells, _core, _parameters
 from bagwood._core import Kind
-from bagwood._features import Features, naming
+from bagwood._features import Features
 from bagwood._schema import NUMBERS
 from bagwood._signature import Signature, by_output, predictions
 from bagwood._types import Array, Data
+
+_FLOATS = (np.dtype(np.float32), np.dtype(np.float64))
 
 
 class _Rows:
@@ -47,7 +49,7 @@ class _Rows:
         if column.kind == Kind.number and isinstance(cell, np.float32 | np.int32 | np.bool_):
             return float(cell)
         labels = self._signature.labels
-        with naming(labels[position] if labels else position):
+        with _cells.naming(labels[position] if labels else position):
             return column.encode(_cells.of_objects([cell]))
 
 
@@ -166,7 +168,7 @@ class Scorer:
         return predictions(self._row.scores(row)[None], self._signature.classes)[0]
 
     def predict_proba_row(self, row: Any) -> Any:
-        """One row's probabilities, of shape (n_classes,), or a list of them with several outputs."""
+        """One row's probabilities, of shape (n_classes,); a list of them with several outputs."""
         if self._is_simple and self._signature.classes:
             return self._row.scores(row)
         classes = self._classes()
@@ -179,10 +181,14 @@ class Scorer:
 
     def _scores(self, X: Data, n_jobs: int | None) -> Array:
         signature = self._signature
+        threads = 0 if n_jobs is None else _parameters.threads(n_jobs)
+        is_ready = type(X) is np.ndarray and X.dtype in _FLOATS and not signature.schema
+        if is_ready and X.shape[1:] == (signature.size,):
+            return self._model.predict(X, threads)
         if isinstance(X, list | tuple) and X and isinstance(X[0], Mapping):
             return np.array([self._row.scores(row) for row in X])
         features = Features.matching(
             X, signature.labels, signature.size, signature.schema, "Scorer"
         )
         with features.table() as table:
-            return self._forest.predict(table, signature.is_hard, _parameters.threads(n_jobs))
+            return self._forest.predict(table, signature.is_hard, threads)

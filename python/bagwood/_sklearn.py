@@ -12,10 +12,10 @@ from sklearn.utils.validation import check_is_fitted
 
 from bagwood import _cells, _core, _export, _parameters, _schema, _values
 from bagwood._bagging import Bagging, BaggingClassifier, BaggingRegressor
+from bagwood._cells import naming
 from bagwood._ensemble import Ensemble
-from bagwood._features import naming
 from bagwood._forest import FORESTS
-from bagwood._members import Members, Origin, Recipe, unite
+from bagwood._members import Members, Origin, Recipe
 from bagwood._model import Model
 from bagwood._schema import Columns
 from bagwood._signature import Signature
@@ -76,11 +76,7 @@ def from_sklearn(model: Any) -> Any:
     categories = [
         shared or _Categories(member, ours, own) for member, own in zip(members, given, strict=True)
     ]
-    if is_bag:
-        ours._set_columns(dict.fromkeys(range(ours.n_features_in_), _schema.EMPTY))
-    ours._set_columns(
-        unite(ours, [own.schema for own in categories]) if is_bag else categories[0].schema
-    )
+    ours._set_columns(_schema.unite([own.schema for own in categories], labels))
     forests = [
         _schema.recode(_import_tree(member, ours, own, columns), own.schema, ours._columns)
         for member, own, columns in zip(members, categories, given, strict=True)

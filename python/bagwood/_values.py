@@ -23,14 +23,10 @@ _EPOCH = datetime(1970, 1, 1)
 _CLOCK = r"([T ,]+\d\d?:\d\d.*)?"
 _ISO_DATE = rf"\d{{4}}-\d\d-\d\d{_CLOCK}"
 _MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
-_ANY_DATE = (
-    rf"\s*(\d{{4}}[-/.]\d\d?[-/.]\d\d?|(\d\d?[-/.]\d\d?[-/.]|\d\d?[- ]{_MONTH}[- ]|{_MONTH} \d\d?,? )"
-    rf"(\d\d){{1,2}}){_CLOCK}\s*"
-)
-_SIGN = r"[-+(\N{MINUS SIGN}$€£¥\s]*"
-_ANY_NUMBER = (
-    rf"{_SIGN}((\d+|\d{{1,3}}([,.'\s]\d{{2,3}})+)([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?[-)%$€£\s]*"
-)
+_DAY_AND_MONTH = rf"\d\d?[-/.]\d\d?[-/.]|\d\d?[- ]{_MONTH}[- ]|{_MONTH} \d\d?,? "
+_ANY_DATE = rf"\s*(\d{{4}}[-/.]\d\d?[-/.]\d\d?|({_DAY_AND_MONTH})(\d\d){{1,2}}){_CLOCK}\s*"
+_DIGITS = r"(\d+|\d{1,3}([,.'\s]\d{2,3})+)([.,]\d*)?|[.,]\d+"
+_ANY_NUMBER = rf"[-+(\N{{MINUS SIGN}}$€£¥\s]*({_DIGITS})([eE][-+]?\d+)?[-)%$€£\s]*"
 
 
 def is_missing(value: Any) -> bool:
@@ -58,12 +54,9 @@ def as_text(value: Any) -> str | None:
         return value
     if is_missing(value):
         return None
-    if isinstance(value, _NUMBERS) and not isinstance(value, bool | np.bool_):
-        return (
-            str(int(value))
-            if np.isfinite(float(value)) and value == int(value)
-            else str(float(value))
-        )
+    if issubclass(type(value), _NUMBERS) and type(value) not in (bool, np.bool_):
+        is_whole = np.isfinite(float(value)) and value == int(value)
+        return str(int(value) if is_whole else float(value))
     if isinstance(value, bytes):
         return value.decode(errors="backslashreplace")
     return str.__str__(value) if isinstance(value, str) else str(value)
@@ -120,12 +113,12 @@ def _nanoseconds(value: Any) -> int:
     return int(((value.days * 86400 + value.seconds) * 10**6 + value.microseconds) * 1000 + finer)
 
 
-def as_times(values: Sequence[Any], kind: Kind) -> Numbers:
-    """Of values that are gaps or of that kind. Text in ISO 8601 is a timestamp."""
+def as_times(values: Sequence[Any]) -> Numbers:
+    """Of dates, durations, text in ISO 8601 and gaps."""
     ticks = list(map(_nanoseconds, values))
     if all(GAP <= tick < 2**63 for tick in ticks):
-        return Numbers(np.array(ticks, np.int64).view("m8[ns]"), kind)
-    return Numbers(np.array([np.nan if tick == GAP else float(tick) for tick in ticks]), kind)
+        return Numbers(np.array(ticks, np.int64).view("m8[ns]"))
+    return Numbers(np.array([np.nan if tick == GAP else float(tick) for tick in ticks]))
 
 
 def are_iso_dates(values: Sequence[Any]) -> bool:
@@ -154,6 +147,6 @@ def refuse_disguise(texts: Sequence[str]) -> None:
             continue
         if odd := others or [text for text in alike if not text.isdigit()]:
             raise ColumnError(
-                f"is text, but looks like {what} ({alike[0]!r}, {odd[-1]!r}). Convert it to {what}, "
+                f"is text, but looks like {what} ({alike[0]!r}, {odd[-1]!r}). Convert it, "
                 "or make it a category or name it in categorical_features"
             )

@@ -35,6 +35,8 @@ std::optional<Type> number_type(const py::dtype& dtype);
 /// Durations stand for integers with gaps.
 Column column_of(const py::array& array, py::ssize_t dimensions = 1);
 
+Table table_of(const py::array& matrix);
+
 inline Voting voting_of(bool hard) { return hard ? Voting::hard : Voting::soft; }
 
 /// For a call that releases the GIL. It lets Python handle signals, so Ctrl-C cancels the call.

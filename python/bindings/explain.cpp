@@ -16,8 +16,6 @@ class OwnedTrainingData {
         data_{table, targets_.view(), {}, per_row(weights_, table.rows())} {
     for (const auto& [sampler, member] : draws) data_.draws.push_back({sampler, member});
   }
-  OwnedTrainingData(const OwnedTrainingData&) = delete;
-  OwnedTrainingData& operator=(const OwnedTrainingData&) = delete;
 
   const TrainingData& view() const { return data_; }
 

@@ -43,6 +43,13 @@ void register_model(py::module_& module) {
            [](const Model& model) {
              return py::bytes(without_gil([&] { return model.to_bytes(); }));
            })
+      .def("predict",
+           [](const Model& model, const py::array& matrix, int threads) {
+             const Table table = table_of(matrix);
+             return filled<double>(
+                 {table.rows(), model.forest().shape().width()}, threads,
+                 [&](double* out, const Execution& how) { model.predict(table, out, how); });
+           })
       .def("forest", [](const Model& model) { return model.forest(); })
       .def("is_hard", [](const Model& model) { return model.description().voting == Voting::hard; })
       .def("labels", [](const Model& model) { return model.description().labels; })

@@ -55,6 +55,7 @@ class RowScorer {
 
  private:
   void score(py::handle row, double* scores) const {
+    if (++rows_scored_ == 16) warm_up(model_.forest());  // It is in service, not being tried.
     const std::size_t size = lookups_.size();
     PyObject* const object = row.ptr();
     if ((PyList_CheckExact(object) || PyTuple_CheckExact(object)) &&
@@ -134,6 +135,7 @@ class RowScorer {
   py::object as_list_;
   py::object convert_;
   bool takes_arrays_;
+  mutable std::size_t rows_scored_ = 0;                                    ///< The GIL guards it.
   py::object plain_array_ = py::module_::import("numpy").attr("ndarray");  ///< Not a masked one.
 };
 

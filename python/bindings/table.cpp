@@ -3,11 +3,6 @@
 namespace bagwood::python {
 namespace {
 
-Table of_matrix(const py::array& matrix) {
-  const Column first = column_of(matrix, 2);
-  return Table::strided(first, matrix.strides(1), matrix.shape(0), matrix.shape(1));
-}
-
 Table of_columns(const py::tuple& arrays, std::size_t rows) {
   std::vector<Column> columns;
   for (const py::handle item : arrays) {
@@ -50,9 +45,14 @@ Column column_of(const py::array& array, py::ssize_t dimensions) {
   return {array.data(), *type, array.strides(0)};
 }
 
+Table table_of(const py::array& matrix) {
+  const Column first = column_of(matrix, 2);
+  return Table::strided(first, matrix.strides(1), matrix.shape(0), matrix.shape(1));
+}
+
 void register_table(py::module_& module) {
   py::class_<Table>(module, "Table")
-      .def_static("of_matrix", &of_matrix, py::arg().noconvert(), py::keep_alive<0, 1>())
+      .def_static("of_matrix", &table_of, py::arg().noconvert(), py::keep_alive<0, 1>())
       .def_static("of_columns", &of_columns, py::keep_alive<0, 1>())
       .def_static("of_sparse", &of_sparse, py::keep_alive<0, 1>(), py::keep_alive<0, 2>(),
                   py::keep_alive<0, 3>());

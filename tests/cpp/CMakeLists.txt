@@ -9,6 +9,7 @@ endif()
 add_executable(bagwood_tests
   base_test.cpp
   data_test.cpp
+  explain_test.cpp
   format_test.cpp
   sampler_test.cpp
   score_test.cpp
@@ -30,3 +31,10 @@ add_test(NAME example COMMAND bagwood_example)
 add_executable(one_row ${PROJECT_SOURCE_DIR}/bench/one_row.cpp)
 target_compile_options(one_row PRIVATE ${BAGWOOD_WARNINGS})
 target_link_libraries(one_row PRIVATE bagwood::bagwood)
+
+if(CMAKE_CXX_FLAGS MATCHES "fuzzer-no-link")
+  add_executable(bagwood_fuzzer fuzz.cpp)
+  target_include_directories(bagwood_fuzzer PRIVATE ${PROJECT_SOURCE_DIR}/cpp/src)
+  target_link_options(bagwood_fuzzer PRIVATE -fsanitize=fuzzer)
+  target_link_libraries(bagwood_fuzzer PRIVATE bagwood::bagwood)
+endif()

@@ -1,6 +1,7 @@
 // Random training problems, made to reach the awkward corners.
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <cstdlib>
 #include <limits>
@@ -100,6 +101,18 @@ inline void add_targets(Case& made, Criterion criterion, Random& random) {
   }
 }
 
+/// Rounds the first two columns into categories: few in the first, and many in the second.
+inline void add_categories(Case& made) {
+  for (std::uint32_t column = 0; column < std::min<std::size_t>(made.columns, 2); ++column) {
+    made.options.categorical_features.push_back(column);
+    for (std::size_t row = 0; row < made.rows; ++row) {
+      double& cell = made.cells[row * made.columns + column];
+      const auto number = static_cast<double>(row * 7919 % (column == 0 ? 6 : 45));
+      cell = std::isnan(cell) ? cell : 1.5 * (number + (cell > 0 ? 6 : 0));
+    }
+  }
+}
+
 /// One tree on data of up to `most_rows` rows, with random weights and limits.
 inline Case random_case(std::uint64_t seed, Criterion criterion, std::uint32_t most_rows) {
   Random random(seed);
@@ -129,11 +142,11 @@ inline Case random_case(std::uint64_t seed, Criterion criterion, std::uint32_t m
   return made;
 }
 
-/// Ten trees on 2,500 rows, with no weights or limits.
-inline Case sizeable_case(Criterion criterion) {
+/// Ten trees, with no weights or limits.
+inline Case sizeable_case(Criterion criterion, std::size_t rows = 2500) {
   Random random(11);
   Case made;
-  made.rows = 2500;
+  made.rows = rows;
   made.columns = 9;
   add_features(made, random);
   add_targets(made, criterion, random);

@@ -1,6 +1,7 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "cases.hpp"
 
@@ -100,6 +101,51 @@ TEST(Score, ARowScoresTheSameInAnyBatchOrLayout) {
       predict(forest, table, found.data());
       EXPECT_TRUE(found == expected) << seed;
     }
+  }
+}
+
+TEST(Score, CategoriesGoWhereTheirNodesSay) {
+  for (std::uint64_t seed = 0; seed < 20; ++seed) {
+    const ForcedIsa forced(seed % 2 == 0 ? "baseline" : "avx2");
+    Case made = forest_case(seed);
+    add_categories(made);
+    const Forest forest = made.train();
+    for (std::size_t cell = 0; cell < made.cells.size(); cell += 5)
+      made.cells[cell] += 0.25;  // Unseen.
+    std::vector<std::int64_t> leaves(made.rows * 9);
+    apply(forest, made.table(), leaves.data());
+    const CategoryValues known = forest.shape().category_values();
+    for (std::size_t index = 0; index < 9; ++index) {
+      const NodeTable tree = node_table(forest, index);
+      std::vector<std::size_t> nodes(tree.feature.size());
+      std::iota(nodes.begin(), nodes.end(), 0);
+      const auto left = left_categories(forest, index, nodes);
+      for (std::size_t row = 0, node = 0; row < made.rows; ++row, node = 0) {
+        while (tree.children_left[node] >= 0) {
+          const double value = made.at(row, tree.feature[node]);
+          const auto has_value = [&](const std::vector<double>& all) {
+            return std::count(all.begin(), all.end(), value) > 0;
+          };
+          if (!std::isnan(tree.threshold[node])) {
+            node = child_of(tree, node, value);
+          } else if (has_value(known.at(tree.feature[node]))) {
+            node = has_value(left[node]) ? tree.children_left[node] : tree.children_right[node];
+          } else {
+            node = child_of(tree, node, kNaN);
+          }
+        }
+        ASSERT_EQ(leaves[row * 9 + index], static_cast<std::int64_t>(node)) << seed;
+      }
+    }
+    const std::size_t width = forest.shape().width();
+    std::vector<double> batch(made.rows * width);
+    std::vector<double> singly(batch.size());
+    for (std::size_t row = 0; row < made.rows; ++row) {
+      Model(forest).predict_row(&made.cells[row * made.columns], made.columns,
+                                &singly[row * width]);
+    }
+    predict(forest, made.table(), batch.data());
+    EXPECT_TRUE(batch == singly) << seed;
   }
 }
 

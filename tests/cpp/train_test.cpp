@@ -4,6 +4,7 @@
 
 #include "cases.hpp"
 #include "io/checksum.hpp"
+#include "train/options.hpp"
 
 namespace bagwood::test {
 namespace {
@@ -24,13 +25,67 @@ TEST(Train, ThreadsAndInstructionSetsChangeNoBit) {
 // A change of compiler or platform must not move these. A change of algorithm may, and then users'
 // seeds give other forests, which CHANGELOG.md should say.
 TEST(Train, ASeedGivesTheKnownForest) {
-  const std::uint64_t known[] = {10775760625600268503U, 9681017088175124657U, 6337040798967970421U,
-                                 16039073340444158915U, 13991359909240253454U};
-  for (std::size_t i = 0; i < 5; ++i) {
-    Case made = sizeable_case(kCriteria[i]);
+  const std::uint64_t known[] = {17570315813369637633U, 9279721649269079264U, 17178579955420287807U,
+                                 5595942781520699238U,  395622089403402725U,  8100433680585031864U,
+                                 10631687578792473201U, 7642831623806968024U};
+  for (std::size_t i = 0; i < std::size(known); ++i) {
+    Case made = sizeable_case(kCriteria[i % 5]);
+    if (i >= 5) add_categories(made);
     made.options.n_estimators = 2;
     EXPECT_EQ(checksum(made.train().to_bytes()), known[i]) << i;
   }
+}
+
+TEST(Train, ATeamGrowsTheSameTree) {
+  for (std::uint64_t seed = 0; seed < 10; ++seed) {
+    Case made = sizeable_case(kCriteria[seed % 5], 7500);
+    TreeOptions& tree = made.options.tree;
+    made.options.n_estimators = seed == 0 ? 5 : 1;
+    tree.max_features = Amount::all();
+    for (double& cell : made.cells) cell += seed % 3 == 0 ? 1e8 : 0;
+    if (seed % 2 == 1) add_categories(made);
+    if (seed == 1 || seed == 5) tree.min_samples_leaf = Amount::count(4);
+    if (seed == 2) tree.monotonic_cst = {1, 0, 0, -1, 0, 0, 0, 0, 0};
+    if (seed == 6) tree.splitter = Splitter::random;
+    if (seed == 7) tree.ccp_alpha = 1e-4;
+    if (seed == 8) made.options.sample->max_samples = Amount::count(500);
+    if (seed == 9) tree.max_depth = 3;
+    for (std::size_t row = 0; seed == 5 && row < made.rows; ++row)
+      made.weights.push_back(row < 7000 ? 1 : 0.3);
+    if (seed < 2) {
+      made.classes = {7};
+      for (std::size_t row = 0; row < made.rows; ++row)
+        made.labels[row] = static_cast<std::int32_t>((made.labels[row] + row % 3) % 7);
+    }
+    EXPECT_TRUE(made.train(3).to_bytes() == made.train(1).to_bytes()) << seed;
+  }
+}
+
+TEST(Train, ReadingValuesFromTheTableAgainChangesNoBit) {
+  for (std::uint64_t seed = 0; seed < 60; ++seed) {
+    Case made = random_case(seed, kCriteria[seed % 5], 300);
+    for (double& cell : made.cells) cell = seed % 2 == 0 ? static_cast<float>(cell) : cell + 1e7;
+    const Forest forest = train_with({Strategy::automatic, true}, made.table(), made.targets(),
+                                     made.all_options(), {1, {}});
+    EXPECT_TRUE(forest.to_bytes() == made.train().to_bytes()) << seed;
+  }
+}
+
+TEST(Train, ProgressIsReportedAndCanCancel) {
+  Case made = sizeable_case(Criterion::squared_error);
+  made.options.n_estimators = 20'000;
+  made.options.tree.max_depth = 5;
+  const auto cancel_after_some = [](std::size_t grown) {
+    if (grown > 0) throw std::domain_error("enough");
+  };
+  EXPECT_THROW(train(made.table(), made.targets(), made.options, {2, cancel_after_some}),
+               std::domain_error);
+}
+
+TEST(Train, AModelTooLargeForMemoryIsRefusedAfterOneTree) {
+  Case made = sizeable_case(Criterion::squared_error, 100'000);
+  made.options.n_estimators = kMaxTrees;
+  EXPECT_THROW(made.train(), TooLarge);
 }
 
 TEST(Train, PartsMergeIntoTheWholeForest) {

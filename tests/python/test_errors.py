@@ -30,8 +30,7 @@ BAD_DATA = {
         pd.DataFrame(with_cell(X, (3, 2), np.inf), columns=list("abcde")),
         y,
     ),
-    "Column 'town' of X is not numeric": lambda X, y: (pd.DataFrame(X).assign(town="Oslo"), y),
-    "Column 'day' of X holds dates": lambda X, y: (pd.DataFrame(X).assign(day=pd.Timestamp(0)), y),
+    "Column 'tags' of X does not hold": lambda X, y: (pd.DataFrame(X).assign(tags=X.tolist()), y),
     "more than one column named 'a'": lambda X, y: (pd.DataFrame(X, columns=list("abcda")), y),
     "Complex data": lambda X, y: (X + 1j, y),
     "sample_weight: -1 at row 5": lambda X, y: (X, y, with_cell(np.ones(200), 5, -1)),
@@ -74,7 +73,7 @@ BAD_PARAMETERS = {
     "verbose": [-1],
     "voting": ["loud"],
     "estimator": ["tree", DecisionTreeClassifier],
-    "categorical_features": [[0]],
+    "categorical_features": [[5], [-1], ["age"], [True], "all", 0],
 }
 
 

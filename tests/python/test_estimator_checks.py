@@ -6,6 +6,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 import bagwood
 from common import ENSEMBLES, TREES
 
+ALL_ENSEMBLES = [*ENSEMBLES, bagwood.QuantileForestRegressor]
 BY_CHANCE = "Weights set each row's chance of being drawn. scikit-learn's class fails this too."
 
 
@@ -20,7 +21,7 @@ def expected_failures(estimator):
 
 @pytest.mark.filterwarnings("ignore")
 @parametrize_with_checks(
-    [tree() for tree in TREES] + [ensemble(n_estimators=10) for ensemble in ENSEMBLES],
+    [tree() for tree in TREES] + [ensemble(n_estimators=10) for ensemble in ALL_ENSEMBLES],
     expected_failed_checks=expected_failures,
 )
 def test_check(estimator, check):
@@ -29,4 +30,4 @@ def test_check(estimator, check):
 
 def test_every_public_estimator_is_checked():
     public = {name for name in bagwood.__all__ if hasattr(getattr(bagwood, name), "fit")}
-    assert public == {kind.__name__ for kind in TREES + ENSEMBLES}
+    assert public == {kind.__name__ for kind in TREES + ALL_ENSEMBLES}

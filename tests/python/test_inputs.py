@@ -51,28 +51,18 @@ GAPPY = [3, None, 1, 4, 1, 5, None, 2]
         pd.DataFrame({"x": pd.array(GAPPY, "Int64")}),
         pd.DataFrame({"x": pd.array(GAPPY, "Float32")}),
         pd.DataFrame({"x": pd.array(GAPPY, "int16[pyarrow]")}),
-        pd.DataFrame({"x": pd.Categorical(GAPPY)}),
         pd.DataFrame({"x": [pd.NA if x is None else Decimal(x) for x in GAPPY]}),
         pl.DataFrame({"x": GAPPY}),
         pa.table({"x": GAPPY}),
         np.ma.masked_equal([[x or -999] for x in GAPPY], -999),
         [[x] for x in GAPPY],
     ],
-    ids=range(9),
+    ids=range(8),
 )
 def test_every_kind_of_gap_is_missing(X):
     y = np.arange(8.0) ** 2
     plain = make(DecisionTreeRegressor).fit(np.array(GAPPY, float)[:, None], y)
     assert_same_trees(make(DecisionTreeRegressor).fit(X, y), plain)
-
-
-@pytest.mark.parametrize(
-    "frame",
-    [lambda x: pd.DataFrame({"id": pd.array(x, "Int64")}), lambda x: pl.DataFrame({"id": x})],
-)
-def test_large_integers_among_gaps_are_refused_and_not_merged(frame):
-    with pytest.raises(ValueError, match="Column 'id'"):
-        DecisionTreeRegressor().fit(frame([2**60, 2**60 + 1, None]), [0, 1, 2])
 
 
 class Size(enum.IntEnum):

@@ -29,7 +29,7 @@ def test_version_1_opens_whole(kind):
 @pytest.mark.parametrize("kind", ENSEMBLES)
 @pytest.mark.parametrize("listed", [False, True])
 def test_a_warm_start_goes_on_after_a_pickle(kind, listed):
-    X, y = data_for(kind())
+    X, y = data_for(kind(), rows=1000)
     model = make(kind, warm_start=True).fit(X, y)
     size = len(pickle.dumps(model))
     if listed:
@@ -46,4 +46,4 @@ def test_a_damaged_or_newer_pickle_says_so():
     with pytest.raises(bagwood.FormatError, match="damaged"):
         pickle.loads(saved)
     with pytest.raises(bagwood.FormatError, match="newer"):
-        forest.__setstate__(forest.__getstate__() | {"_state_version": 2})
+        forest.__setstate__(forest.__getstate__() | {"_state_version": 99})

@@ -1,9 +1,7 @@
 """Being a good guest: memory, the GIL, signals and forks."""
 
 import signal
-import subprocess
 import sys
-import textwrap
 import threading
 import time
 
@@ -12,21 +10,16 @@ import pytest
 
 import bagwood
 from bagwood import RandomForestRegressor
-from common import data_for, make
+from common import data_for, make, output_of
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc or forks")
-
-
-def output_of(program):
-    prelude = "import os, numpy as np, bagwood\nrng = np.random.default_rng(0)\n"
-    command = [sys.executable, "-W", "ignore", "-c", prelude + textwrap.dedent(program)]
-    return subprocess.run(command, capture_output=True, text=True, timeout=120, check=True).stdout
 
 
 @linux_only
 def test_running_out_of_memory_in_a_worker_is_a_memory_error():
     program = """
         import resource
+        rng = np.random.default_rng(0)
         X, y = rng.random((100_000, 2)), rng.random(100_000)
         forest = bagwood.RandomForestRegressor(2, n_jobs=4).fit(X, y)
         before = forest.predict(X[:9])
@@ -43,6 +36,7 @@ def test_running_out_of_memory_in_a_worker_is_a_memory_error():
 @linux_only
 def test_a_forked_child_can_use_threads_again():
     program = """
+        rng = np.random.default_rng(0)
         X, y = rng.random((5000, 4)), rng.random(5000)
         forest = bagwood.RandomForestRegressor(8, n_jobs=2, random_state=0)
         fit = lambda: forest.fit(X, y).predict(X)

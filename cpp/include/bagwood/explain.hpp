@@ -32,8 +32,8 @@ struct Draw {
 
 /// What a forest was trained on, which it does not keep.
 struct TrainingData {
-  const Table& features;  ///< Dense or CSR.
-  const Targets& targets;
+  Table features;  ///< Dense or CSR.
+  Targets targets;
   std::vector<Draw> draws;          ///< For each tree.
   const double* weights = nullptr;  ///< May be null. Rows of weight 0 were absent.
 };

@@ -1,6 +1,7 @@
 // A fitted model.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <map>
@@ -45,6 +46,7 @@ struct Shape {
 };
 
 struct Tree;
+struct Shortcuts;
 
 /// One or more trees. It is immutable, so copies are cheap and threads may share it.
 class Forest {
@@ -72,8 +74,18 @@ class Forest {
   static Forest from_bytes(std::string_view bytes);
 
  private:
+  friend struct Shortcuts;
+
+  /// What scoring derives from the trees when it first gains by it. Copies share it.
+  struct Cache {
+    std::atomic_flag is_claimed = ATOMIC_FLAG_INIT;
+    std::shared_ptr<const Shortcuts> owner;
+    std::atomic<const Shortcuts*> ready{nullptr};
+  };
+
   Shape shape_;
   std::vector<std::shared_ptr<const Tree>> trees_;
+  std::shared_ptr<Cache> cache_ = std::make_shared<Cache>();
 };
 
 }  // namespace bagwood

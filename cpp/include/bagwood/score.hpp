@@ -19,6 +19,10 @@ enum class Voting : std::uint8_t {
 void predict(const Forest& forest, const Table& features, double* predictions,
              Voting voting = Voting::soft, const Execution& execution = {});
 
+/// Builds the tables that the first batch would. Single rows use them but never build them, and for
+/// shallow trees with many classes are about twice as quick with them.
+void warm_up(const Forest& forest);
+
 /// Writes rows by size() by shape().width() numbers: every tree's own prediction.
 void predict_members(const Forest& forest, const Table& features, double* predictions,
                      const Execution& execution = {});

@@ -48,7 +48,7 @@ class Tracker final : public Visitor {
     adder_.add(arrivals, sums_.data(), width_);
     const std::size_t block = arrivals.block.first / curve_.block_rows;
     Totals* changes =
-        &curve_.changes[(block * curve_.forest.size() + arrivals.tree) * curve_.outputs];
+        &curve_.changes[(block * curve_.forest.size() + arrivals.first_tree) * curve_.outputs];
     for (const std::uint32_t row : arrivals.rows) {
       const double votes = ++votes_[row];
       const std::size_t first = (arrivals.block.first + row) * curve_.targets.outputs;

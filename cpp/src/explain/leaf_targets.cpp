@@ -64,8 +64,8 @@ class QuantileWriter final : public Visitor {
   void begin(Block block) override { reached_.assign(block.count * trees_, {0, 0}); }
 
   void arrive(const Arrivals& arrivals) override {
-    const LeafTargets::OfTree& tree = leaves_.trees[arrivals.tree];
-    Reached* reached = &reached_[arrivals.tree * arrivals.block.count];
+    const LeafTargets::OfTree& tree = leaves_.trees[arrivals.first_tree];
+    Reached* reached = &reached_[arrivals.first_tree * arrivals.block.count];
     for (std::size_t i = 0; i < arrivals.rows.size; ++i) {
       const std::uint32_t* start = &tree.starts[arrivals.leaves[i]->payload];
       const std::uint32_t size = start[1] - start[0];

@@ -14,10 +14,10 @@ class LeafWriter final : public Visitor {
       : forest_(forest), numbers_(numbers), leaves_(leaves) {}
 
   void arrive(const Arrivals& arrivals) override {
-    const Node* root = forest_.tree(arrivals.tree).nodes.data;
-    const std::uint32_t* numbers = numbers_[arrivals.tree].data();
+    const Node* root = forest_.tree(arrivals.first_tree).nodes.data;
+    const std::uint32_t* numbers = numbers_[arrivals.first_tree].data();
     const std::size_t trees = forest_.size();
-    std::int64_t* column = leaves_ + arrivals.block.first * trees + arrivals.tree;
+    std::int64_t* column = leaves_ + arrivals.block.first * trees + arrivals.first_tree;
     for (std::size_t i = 0; i < arrivals.rows.size; ++i) {
       column[i * trees] = numbers[arrivals.leaves[i] - root];
     }

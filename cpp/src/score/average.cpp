@@ -10,6 +10,30 @@
 namespace bagwood {
 namespace {
 
+using Pair __attribute__((vector_size(16))) = double;
+
+template <std::size_t Width>
+using Row = std::conditional_t<Width == 1, double, Pair>;
+
+/// Adds the dense leaves of `Trees` trees, of which `first` has the first's.
+template <std::size_t Width, std::size_t Trees>
+void add_dense(const Forest& forest, const Arrivals& first, double* sums, std::size_t stride) {
+  const double* values[Trees];
+  for (std::size_t t = 0; t < Trees; ++t) {
+    values[t] = forest.tree(first.first_tree + t).values.data;
+  }
+  const Span<std::uint32_t> rows = first.rows;
+  const Node* const* leaves = first.leaves;
+  for (std::size_t i = 0; i < rows.size; ++i) {
+    double* to = sums + rows[i] * stride;
+    auto sum = read_unaligned<Row<Width>>(to);
+#pragma GCC unroll 4
+    for (std::size_t t = 0; t < Trees; ++t)
+      sum += read_unaligned<Row<Width>>(values[t] + Width * leaves[t * rows.size + i]->payload);
+    std::memcpy(to, &sum, sizeof sum);
+  }
+}
+
 class Averager final : public Visitor {
  public:
   Averager(const Batch& batch, double* predictions, Voting voting)
@@ -23,7 +47,9 @@ class Averager final : public Visitor {
     if (batch_.voters != nullptr) votes_.assign(block.count, 0);
   }
 
-  void arrive(const Arrivals& arrivals) override {
+  void arrive(const Arrivals& one_tree) override { arrive_together(one_tree); }
+
+  void arrive_together(const Arrivals& arrivals) override {
     adder_.add(arrivals, predictions_ + arrivals.block.first * width_, width_);
     if (batch_.voters == nullptr) return;
     for (const std::uint32_t row : arrivals.rows) ++votes_[row];
@@ -58,7 +84,8 @@ class MemberWriter final : public Visitor {
   }
 
   void arrive(const Arrivals& arrivals) override {
-    adder_.add(arrivals, predictions_ + arrivals.block.first * stride_ + arrivals.tree * width_,
+    adder_.add(arrivals,
+               predictions_ + arrivals.block.first * stride_ + arrivals.first_tree * width_,
                stride_);
   }
 
@@ -76,28 +103,49 @@ void check_voting(const Forest& forest, Voting voting) {
                          "The 'voting' parameter can be hard only for a classifier");
 }
 
-void LeafAdder::add(const Arrivals& arrivals, double* sums, std::size_t stride) {
-  const Tree& tree = forest_.tree(arrivals.tree);
-  const auto for_each_row = [&](const auto& add_leaf) {
-    for (std::size_t i = 0; i < arrivals.rows.size; ++i) {
-      add_leaf(arrivals.leaves[i]->payload, sums + arrivals.rows[i] * stride);
-    }
-  };
-  const auto add = [&](const Leaves& leaves) {
-    for_each_row([&](std::size_t payload, double* sum) {
-      leaves.read(payload, [&](std::size_t column, double value) { sum[column] += value; });
-    });
-  };
-  if (voting_ == Voting::hard) {
-    return for_each_row([&, leaves = Leaves(tree, width_)](std::size_t payload, double* sum) {
-      read_votes(leaves, forest_.shape(), payload, [&](std::size_t column) { sum[column] += 1; });
-    });
+LeafAdder::LeafAdder(const Forest& forest, Voting voting)
+    : forest_(forest),
+      voting_(voting),
+      width_(forest.shape().width()),
+      shortcuts_(Shortcuts::if_ready(forest)) {
+  if (voting == Voting::soft && shortcuts_ != nullptr && !shortcuts_->leaf_rows.empty()) {
+    add_leaf_rows_ = BAGWOOD_KERNEL(add_leaf_rows);
   }
-  // The usual shapes get loops with constant bounds.
-  if (leaf_form(tree) != LeafForm::dense) return add({tree, width_});
-  if (width_ == 1) return add({tree, 1, LeafForm::dense});
-  if (width_ == 2) return add({tree, 2, LeafForm::dense});
-  add({tree, width_, LeafForm::dense});
+}
+
+void LeafAdder::add(const Arrivals& arrivals, double* sums, std::size_t stride) const {
+  if (add_leaf_rows_ != nullptr)
+    return add_leaf_rows_(forest_, *shortcuts_, arrivals, sums, stride);
+  const auto is_dense = [&](std::size_t i) {
+    return leaf_form(forest_.tree(arrivals.first_tree + i)) == LeafForm::dense;
+  };
+  for (std::size_t i = 0; i < arrivals.trees;) {
+    // The usual shapes get loops with constant bounds.
+    const bool is_usual = voting_ == Voting::soft && width_ <= 2 && is_dense(i);
+    if (is_usual && i + 4 <= arrivals.trees && is_dense(i + 1) && is_dense(i + 2) &&
+        is_dense(i + 3)) {
+      (width_ == 1 ? add_dense<1, 4> : add_dense<2, 4>)(forest_, arrivals.only(i), sums, stride);
+      i += 4;
+    } else if (is_usual) {
+      (width_ == 1 ? add_dense<1, 1> : add_dense<2, 1>)(forest_, arrivals.only(i++), sums, stride);
+    } else {
+      add_any(arrivals.only(i++), sums, stride);
+    }
+  }
+}
+
+void LeafAdder::add_any(const Arrivals& one_tree, double* sums, std::size_t stride) const {
+  const Leaves leaves(forest_.tree(one_tree.first_tree), width_);
+  const bool is_hard = voting_ == Voting::hard;
+  for (std::size_t i = 0; i < one_tree.rows.size; ++i) {
+    double* sum = sums + one_tree.rows[i] * stride;
+    const std::uint32_t payload = one_tree.leaves[i]->payload;
+    if (is_hard) {
+      read_votes(leaves, forest_.shape(), payload, [&](std::size_t column) { sum[column] += 1; });
+    } else {
+      leaves.read(payload, [&](std::size_t column, double value) { sum[column] += value; });
+    }
+  }
 }
 
 void average_trees(const Batch& batch, double* predictions, Voting voting,

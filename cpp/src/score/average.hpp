@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "score/batch.hpp"
+#include "score/shortcuts.hpp"
 
 namespace bagwood {
 
@@ -13,16 +14,19 @@ void check_voting(const Forest& forest, Voting voting);
 
 class LeafAdder {
  public:
-  LeafAdder(const Forest& forest, Voting voting)
-      : forest_(forest), voting_(voting), width_(forest.shape().width()) {}
+  LeafAdder(const Forest& forest, Voting voting);
 
   /// `sums` starts at the block's first row, and its rows are `stride` apart.
-  void add(const Arrivals& arrivals, double* sums, std::size_t stride);
+  void add(const Arrivals& arrivals, double* sums, std::size_t stride) const;
 
  private:
+  void add_any(const Arrivals& one_tree, double* sums, std::size_t stride) const;
+
   const Forest& forest_;
   Voting voting_;
   std::size_t width_;
+  const Shortcuts* shortcuts_;
+  decltype(&baseline::add_leaf_rows) add_leaf_rows_ = nullptr;
 };
 
 /// predict(), on the batch's voters. A row with no vote gets NaN.

@@ -7,6 +7,7 @@
 #include "base/check.hpp"
 #include "base/parallel.hpp"
 #include "model/categories.hpp"
+#include "score/shortcuts.hpp"
 #include "score/walk.hpp"
 
 namespace bagwood {
@@ -15,6 +16,7 @@ namespace {
 struct Plan {
   std::size_t threads;
   std::size_t block_rows;
+  std::size_t trees_together = 1;
 };
 
 /// A tree is loaded once a block, and the block is read once a tree. So a block fits the cache,
@@ -24,29 +26,25 @@ Plan plan_blocks(const Batch& batch, const Execution& execution) {
   const Table& table = batch.table;
   const std::size_t rows = table.rows();
   const double cells = table.is_sparse() ? 0 : static_cast<double>(table.columns());
-  const double per_row = cells + 25.0 * static_cast<double>(forest.size());
+  const double per_tree = 1 + std::min(forest.tree(0).header().depth, 40U) * 0.75;
+  const double per_row = cells + per_tree * static_cast<double>(forest.size());
   const std::size_t threads = threads_for(per_row * static_cast<double>(rows), execution);
   if (batch.block_rows > 0) return {threads, batch.block_rows};
   const std::size_t tree_bytes = forest.tree(0).header().block_size();
   const std::size_t block_bytes =
       std::clamp<std::size_t>((tree_bytes > 256 << 10 ? 16 : 4) * tree_bytes, 128 << 10, 16 << 20);
-  const std::size_t row_bytes = 4 * table.columns() + 16;
+  const std::size_t row_bytes =
+      4 * table.columns() + 8 * std::min<std::size_t>(forest.shape().width(), 64) + 8;
   const std::size_t tile = row_bytes <= 512 << 10 ? Stager::kTileRows : 4;
   const std::size_t most_rows =
       std::clamp<std::size_t>(block_bytes / row_bytes, tile, batch.most_rows);
   const std::size_t blocks = divide_up(divide_up(rows, most_rows), threads) * threads;
-  return {threads, std::min(rows, round_up(divide_up(rows, blocks), tile))};
-}
+  const std::size_t block_rows = std::min(rows, round_up(divide_up(rows, blocks), tile));
 
-/// None where reading them from the trees would take longer than they save.
-std::vector<Crown> make_crowns(const Forest& forest, const Table& table, const Plan& plan) {
-  std::vector<Crown> crowns;
-  if (table.rows() < 96 || plan.block_rows < Stager::kTileRows) return crowns;
-  crowns.reserve(forest.size());
-  for (std::size_t tree = 0; tree < forest.size(); ++tree) {
-    crowns.emplace_back(forest.tree(tree), forest.shape());
-  }
-  return crowns;
+  // Few rows go through several trees at once, so that there are always enough walkers. Small trees
+  // do too, so that each sum is read and written once for them all.
+  const std::size_t together = tree_bytes <= 16 << 10 ? 4 : 1;
+  return {threads, block_rows, std::max(together, 1024 / block_rows / together * together)};
 }
 
 }  // namespace
@@ -69,14 +67,13 @@ void walk_batch(const Batch& batch, const Execution& execution,
   check_table(forest, table);
   if (table.rows() == 0) return;
   const Plan plan = plan_blocks(batch, execution);
-  const auto crowns = voters == nullptr ? make_crowns(forest, table, plan) : std::vector<Crown>();
+  const Shortcuts* shortcuts = Shortcuts::of(forest);
+  const bool uses_crowns = shortcuts != nullptr && voters == nullptr && plan.block_rows >= 16;
   const auto find_leaves = BAGWOOD_KERNEL(find_leaves);
 
-  // Few rows go through several trees at once, so that there are always enough walkers.
   const bool has_orders = forest.shape().categories && forest.shape().categories->any_ranked;
-  const std::size_t group = voters != nullptr || has_orders
-                                ? 1
-                                : std::clamp<std::size_t>(1024 / plan.block_rows, 1, forest.size());
+  const std::size_t group =
+      voters != nullptr || has_orders ? 1 : std::min(forest.size(), plan.trees_together);
   const std::size_t blocks = divide_up(table.rows(), plan.block_rows);
   run_parallel(blocks, plan.threads, execution, [&](Worker& worker) {
     const std::unique_ptr<Visitor> visitor = make_visitor();
@@ -101,11 +98,9 @@ void walk_batch(const Batch& batch, const Execution& execution,
                         {rows.data(), walking},
                         tree,
                         std::min(group, forest.size() - tree),
-                        crowns.empty() ? nullptr : crowns.data()};
+                        uses_crowns ? shortcuts->crowns.data() : nullptr};
         find_leaves(walk, leaves.data());
-        for (std::size_t i = 0; i < walk.trees; ++i) {
-          visitor->arrive({tree + i, block, walk.rows, leaves.data() + i * walking});
-        }
+        visitor->arrive_together({tree, walk.trees, block, walk.rows, leaves.data()});
         worker.check();
       }
       visitor->end(block, worker);

@@ -36,12 +36,18 @@ struct Block {
   std::size_t count = 0;
 };
 
-/// The leaves that some rows of a block reached in one tree.
+/// The leaves that some rows of a block reached in some neighbouring trees.
 struct Arrivals {
-  std::size_t tree;
+  std::size_t first_tree;
+  std::size_t trees;
   Block block;
-  Span<std::uint32_t> rows;  ///< Numbered from the block's first.
-  const Node* const* leaves;
+  Span<std::uint32_t> rows;   ///< Numbered from the block's first.
+  const Node* const* leaves;  ///< Trees by rows.
+
+  /// Those of the i-th tree alone.
+  Arrivals only(std::size_t i) const {
+    return {first_tree + i, 1, block, rows, leaves + i * rows.size};
+  }
 };
 
 /// One thread's handling of its blocks. Trees arrive in order between begin() and end().
@@ -53,7 +59,10 @@ class Visitor {
   virtual ~Visitor() = default;
 
   virtual void begin(Block /*block*/) {}
-  virtual void arrive(const Arrivals& arrivals) = 0;
+  virtual void arrive(const Arrivals& one_tree) = 0;
+  virtual void arrive_together(const Arrivals& arrivals) {
+    for (std::size_t i = 0; i < arrivals.trees; ++i) arrive(arrivals.only(i));
+  }
   virtual void end(Block /*block*/, Worker& /*worker*/) {}
 };
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "model/leaves.hpp"
 #include "model/test.hpp"
+#include "score/average.hpp"
 #include "score/keys.hpp"
 
 namespace bagwood {
@@ -51,31 +51,6 @@ void find_row_leaves(const Forest& forest, std::size_t first, std::size_t count,
   }
 }
 
-void add_row_leaves(const Forest& forest, std::size_t first, std::size_t count,
-                    const Node* const* leaves, Voting voting, double* sums) {
-  const Shape& shape = forest.shape();
-  const std::size_t width = shape.width();
-  if (!shape.is_classifier() && width == 1) {
-    double sum = *sums;
-    for (std::size_t i = 0; i < count; ++i)
-      sum += forest.tree(first + i).values[leaves[i]->payload];
-    *sums = sum;
-    return;
-  }
-  for (std::size_t i = 0; i < count; ++i) {
-    const Tree& tree = forest.tree(first + i);
-    const auto add = [&](std::size_t column, double value) { sums[column] += value; };
-    if (voting == Voting::hard) {
-      read_votes({tree, width}, shape, leaves[i]->payload,
-                 [&](std::size_t column) { add(column, 1); });
-    } else if (width == 2 && leaf_form(tree) == LeafForm::dense) {
-      Leaves(tree, 2, LeafForm::dense).read(leaves[i]->payload, add);
-    } else {
-      Leaves(tree, width).read(leaves[i]->payload, add);
-    }
-  }
-}
-
 /// A test of nodes for any row and forest, where key_in(slot) is as write_keys() gives it.
 template <class KeyIn>
 auto general_test(const Forest& forest, const KeyIn& key_in) {
@@ -105,11 +80,13 @@ void predict_one(const Forest& forest, const Table& table, std::size_t row, Voti
   const auto run = [&](const auto& goes_right) {
     const auto value_of = [&](std::size_t feature) { return number_at(table, row, feature); };
     std::fill_n(prediction, width, 0.0);
+    const LeafAdder adder(forest, voting);
+    const std::uint32_t only_row = 0;
     const Node* leaves[kMostTrees];
     for (std::size_t first = 0; first < forest.size(); first += kMostTrees) {
       const std::size_t count = std::min(kMostTrees, forest.size() - first);
       find_row_leaves(forest, first, count, goes_right, value_of, leaves);
-      add_row_leaves(forest, first, count, leaves, voting, prediction);
+      adder.add({first, count, {row, 1}, {&only_row, 1}, leaves}, prediction, width);
     }
     for (std::size_t i = 0; i < width; ++i) prediction[i] /= static_cast<double>(forest.size());
   };

@@ -55,8 +55,10 @@ class Pool {
 
   void top_up() {
     while (size_ < kCapacity && next_tree_ < walk_.trees) {
-      if (walk_.crowns != nullptr) {
-        add_from_crown();
+      if (walk_.crowns != nullptr && walk_.rows.size - next_row_ > 2 * kPad) {
+        add_from_crown<kTile>();
+      } else if (walk_.crowns != nullptr) {
+        add_from_crown<kPad>();
       } else {
         add_from_root(std::min(kCapacity - size_, walk_.rows.size - next_row_));
       }
@@ -79,6 +81,7 @@ class Pool {
   }
 
   /// Takes the next tile of rows through the crown. Crowns are used only when all the rows walk.
+  template <std::size_t Tile>
   BAGWOOD_NOINLINE void add_from_crown() {
     const Crown& crown = walk_.crowns[walk_.first_tree + next_tree_];
     if (next_row_ == 0) {
@@ -86,34 +89,34 @@ class Pool {
         asked_[i] = walk_.stager.column(crown.questions[i].selector);
       }
     }
-    Unsigneds ruled_out[kTile / kLanes]{};
+    Unsigneds ruled_out[Tile / kLanes]{};
     const std::size_t first = next_row_;
     for (int i = 0; i < crown.size; ++i) {
       const Crown::Question& question = crown.questions[i];
       const std::int32_t* keys = in_register(asked_[i] + first);
 #pragma GCC unroll 8
-      for (std::size_t part = 0; part < kTile / kLanes; ++part) {
+      for (std::size_t part = 0; part < Tile / kLanes; ++part) {
         const Ints key = load(keys + part * kLanes) & (Masked ? question.kept : -1);
         ruled_out[part] |= Unsigneds(key > question.threshold) & question.ruled_out;
       }
     }
-    std::int32_t exits[kTile];
+    std::int32_t exits[Tile];
     std::uint32_t going_on = 0;
 #pragma GCC unroll 8
-    for (std::size_t part = 0; part < kTile / kLanes; ++part) {
+    for (std::size_t part = 0; part < Tile / kLanes; ++part) {
       const Unsigneds first_open = ~ruled_out[part] & (ruled_out[part] + 1);
       going_on |= to_bits((first_open & crown.inner_exits) != 0) << part * kLanes;
       store(exits + part * kLanes,
             (Ints(to_floats(Ints(first_open))) >> 23 & 255) - 127);  // Its logarithm.
     }
 
-    const std::size_t count = std::min(kTile, walk_.rows.size - next_row_);
+    const std::size_t count = std::min(Tile, walk_.rows.size - next_row_);
     const auto stride = static_cast<std::uint32_t>(staged_.stride);
     const auto row = static_cast<std::uint32_t>(next_row_);
     const auto result = static_cast<std::uint32_t>(next_tree_ * walk_.rows.size + row);
     const Node* const* nodes = crown.exits.data();
-    if (count < kTile) going_on &= (1U << count) - 1;
-    if (going_on != ~0U) {
+    if (count < Tile) going_on &= (1U << count) - 1;
+    if (going_on != ~0U >> (32 - Tile)) {
       const Node** leaves = leaves_ + result;
 #pragma GCC unroll 8
       for (std::size_t i = 0; i < count; ++i) {

@@ -21,8 +21,7 @@ void predict_out_of_bag(const Forest& forest, const Table& features, const Sampl
                         double* predictions, Voting voting, const Execution& execution) {
   require<InvalidData>(sampler.rows() == features.rows(), "The sampler draws from ", sampler.rows(),
                        " rows, but X has ", features.rows());
-  const Targets unused;
-  TrainingData data{features, unused, {}};
+  TrainingData data{features, Targets(), {}};
   for (std::size_t member = 0; member < forest.size(); ++member)
     data.draws.push_back({sampler, member});
   const std::vector<RowSet> voters = left_out_rows(data, execution);

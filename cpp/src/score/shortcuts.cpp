@@ -1,0 +1,51 @@
+#include "score/shortcuts.hpp"
+
+#include <algorithm>
+
+#include "model/leaves.hpp"
+
+namespace bagwood {
+
+Shortcuts::Shortcuts(const Forest& forest) {
+  constexpr std::size_t kMostCells = std::size_t{1} << 22;
+  const std::size_t width = forest.shape().width();
+  row_stride = round_up<std::size_t>(width, 4);
+  std::size_t nodes = 0;
+  std::size_t shares = 0;
+  crowns.reserve(forest.size());
+  for (std::size_t index = 0; index < forest.size(); ++index) {
+    const Tree& tree = forest.tree(index);
+    crowns.emplace_back(tree, forest.shape());
+    nodes += tree.nodes.size;
+    shares += tree.shares.size;
+  }
+  // Half the nodes are leaves, and reading a share costs about as much as adding 8 cells.
+  if (nodes * row_stride > kMostCells || 3 * shares < nodes || 32 * shares < nodes * width) return;
+
+  double* row = memory_.reserve(nodes * row_stride);
+  for (std::size_t index = 0; index < forest.size(); ++index) {
+    const Tree& tree = forest.tree(index);
+    const Leaves leaves(tree, width);
+    leaf_rows.push_back(row);
+    for (const Node node : tree.nodes) {
+      if (node.is_leaf()) {
+        std::fill_n(row, row_stride, 0.0);
+        leaves.read(node.payload, [row](std::size_t column, double value) { row[column] = value; });
+      }
+      row += row_stride;
+    }
+  }
+}
+
+const Shortcuts* Shortcuts::of(const Forest& forest) {
+  Forest::Cache& cache = *forest.cache_;
+  if (if_ready(forest) == nullptr && !cache.is_claimed.test_and_set()) {
+    cache.owner = std::make_shared<const Shortcuts>(forest);
+    cache.ready.store(cache.owner.get(), std::memory_order_release);
+  }
+  return if_ready(forest);
+}
+
+void warm_up(const Forest& forest) { Shortcuts::of(forest); }
+
+}  // namespace bagwood

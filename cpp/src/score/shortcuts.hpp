@@ -1,0 +1,40 @@
+// What scoring derives from a forest, once. It changes no result.
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "base/kernel.hpp"
+#include "score/batch.hpp"
+#include "score/crown.hpp"
+
+namespace bagwood {
+
+struct Shortcuts {
+  explicit Shortcuts(const Forest& forest);
+
+  /// Null while another thread is building them. Nothing waits, so a fork cannot leave it stuck.
+  static const Shortcuts* of(const Forest& forest);
+
+  /// Null unless they have been built.
+  static const Shortcuts* if_ready(const Forest& forest) {
+    return forest.cache_->ready.load(std::memory_order_acquire);
+  }
+
+  std::vector<Crown> crowns;
+
+  /// Where small trees have many classes in a leaf, adding a whole row of probabilities is quicker
+  /// than reading the list. For each tree, such a row for each node; or else empty.
+  std::vector<const double*> leaf_rows;
+  std::size_t row_stride = 0;
+
+ private:
+  Buffer<double> memory_;
+};
+
+/// Adds the leaves' rows to those of `sums`, which are `stride` apart.
+BAGWOOD_DECLARE_KERNEL(void add_leaf_rows(const Forest& forest, const Shortcuts& shortcuts,
+                                          const Arrivals& arrivals, double* sums,
+                                          std::size_t stride))
+
+}  // namespace bagwood

@@ -1,0 +1,33 @@
+# A project of its own that uses bagwood, as installed or, with BAGWOOD_SOURCE, as a subdirectory.
+cmake_minimum_required(VERSION 3.21)
+project(consumer C CXX)
+
+set(BAGWOOD_SOURCE "" CACHE PATH "A clone of bagwood; empty for the installed package")
+if(BAGWOOD_SOURCE)
+  add_subdirectory(${BAGWOOD_SOURCE} bagwood EXCLUDE_FROM_ALL)
+else()
+  find_package(bagwood 0.2 CONFIG REQUIRED)
+endif()
+
+foreach(source IN ITEMS train.cpp score.cpp score_from_c.c)
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} ${source})
+  target_compile_options(${name} PRIVATE -Wall -Wextra -Wpedantic -Werror)
+  target_link_libraries(${name} PRIVATE bagwood::bagwood)
+endforeach()
+set_target_properties(score_from_c PROPERTIES C_STANDARD 99 LINKER_LANGUAGE CXX)
+
+enable_testing()
+add_test(NAME train COMMAND train fruit.bagwood)
+add_test(NAME score COMMAND score fruit.bagwood)
+add_test(NAME score_from_c COMMAND score_from_c fruit.bagwood)
+set_tests_properties(train PROPERTIES FIXTURES_SETUP model)
+set_tests_properties(score score_from_c PROPERTIES FIXTURES_REQUIRED model)
+
+get_target_property(kind bagwood::bagwood TYPE)
+if(kind STREQUAL "STATIC_LIBRARY" AND CMAKE_NM)
+  add_test(NAME scoring_links_no_training COMMAND ${CMAKE_NM} -C $<TARGET_FILE:score>)
+  set_tests_properties(scoring_links_no_training PROPERTIES
+    PASS_REGULAR_EXPRESSION "bagwood::predict"
+    FAIL_REGULAR_EXPRESSION "bagwood::(train|Sampler|TreeWriter|Workset|[a-z0-9]+::make_grower)")
+endif()

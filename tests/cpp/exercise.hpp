@@ -1,0 +1,92 @@
+// Models to spoil, and everything that can be done with the bytes of one.
+#pragma once
+
+#include <cstring>
+#include <numeric>
+#include <string>
+
+#include "cases.hpp"
+#include "io/checksum.hpp"
+
+namespace bagwood::test {
+
+/// Over the seeds, they have every part of the format.
+inline Model small_model(std::uint64_t seed) {
+  Case made = sizeable_case(kCriteria[seed % 5], 70);
+  made.options.n_estimators = 2;
+  made.options.tree.max_leaf_nodes = 7;
+  for (double& cell : made.cells) cell += seed % 3 == 0 ? 1e8 : 0;
+  if (seed % 2 == 0) add_categories(made);
+  if (!made.classes.empty()) made.classes[0] += seed % 4;
+  if (seed % 7 == 6) made.weights.assign(made.rows, 0.3);
+  Forest forest = made.train();
+  if (seed % 4 == 2) {  // Masks become sets when a merge brings more categories.
+    for (std::size_t row = 0; row < made.rows; ++row)
+      made.cells[row * made.columns] = static_cast<double>(row);
+    made.options.first_member = 2;
+    forest = Forest::merge({forest, made.train()});
+  }
+
+  Description description;
+  for (std::size_t i = 0; i < made.columns; ++i)
+    description.features.push_back({"c" + std::to_string(i)});
+  description.features[0] = {"colour", Feature::Kind::text, {"blue", "green"}};
+  for (std::size_t i = 0; !made.classes.empty() && i < made.classes[0]; ++i) {
+    description.labels.push_back("class " + std::to_string(i));
+  }
+  if (made.classes.empty() && forest.size() == 2) {
+    const TrainingData data{made.table(), made.targets(), draws_for(made.rows, made.all_options())};
+    description.attachments["quantiles"] = QuantileForest(forest, data).to_bytes();
+  }
+  return Model(forest, description);
+}
+
+inline void sign(std::string& bytes) {
+  const std::uint64_t sum = checksum({bytes.data(), bytes.size() - 8});
+  std::memcpy(&bytes[bytes.size() - 8], &sum, 8);
+}
+
+inline void use(const Model& model) {
+  const Forest& forest = model.forest();
+  const std::size_t columns = forest.shape().features;
+  const std::size_t width = forest.shape().width();
+  if (columns * width > 4000) return;  // The caller's own arrays would be large.
+  constexpr std::size_t kRows = 40;
+  std::vector<double> cells(kRows * columns);
+  for (std::size_t i = 0; i < cells.size(); ++i) {
+    cells[i] =
+        i % 11 == 0 ? kNaN : 1.5 * static_cast<double>(i * 7 % 23) - 3 + (i % 5 == 0 ? 1e8 : 0);
+  }
+  const Table table = Table::row_major(cells.data(), kRows, columns);
+  std::vector<double> results(kRows * (width + 2) + 2 * columns * width);
+  model.predict_row(cells.data(), columns, results.data());
+  model.predict(table, results.data(), {1, {}});
+  predict(forest, table, results.data(),
+          forest.shape().is_classifier() ? Voting::hard : Voting::soft);
+  decision_paths(forest, table);
+  shap_values(forest, Table::row_major(cells.data(), 2, columns), results.data());
+  feature_importances(forest);
+  pruning_path(forest, 0);
+  left_categories(forest, 0, {0});
+  std::vector<std::uint32_t> places(columns);
+  std::iota(places.rbegin(), places.rend(), 0);
+  move_features(forest, places, columns);
+  const auto quantiles = model.description().attachments.find("quantiles");
+  if (quantiles != model.description().attachments.end() && !forest.shape().is_classifier() &&
+      width == 1) {
+    QuantileForest(forest, quantiles->second).predict(table, {0.1, 0.9}, results.data());
+  }
+}
+
+/// Gives the bytes a valid checksum, and returns whether they are then a model.
+inline bool sign_and_use(std::string bytes) {
+  if (bytes.size() >= 8) sign(bytes);
+  try {
+    use(Model::from_bytes(bytes));
+    return true;
+  } catch (const FormatError&) {
+    return false;
+  }
+}
+
+}  // namespace bagwood::test

@@ -1,0 +1,162 @@
+"""Fits on a real cluster of two processes."""
+
+import os
+import signal
+import time
+from pathlib import Path
+
+import dask
+import dask.array as da
+import dask.dataframe as dd
+import numpy as np
+import pytest
+from distributed import Client, LocalCluster
+from sklearn.base import clone
+from sklearn.linear_model import Ridge
+
+import bagwood.dask
+from bagwood import (
+    BaggingClassifier,
+    BaggingRegressor,
+    DecisionTreeRegressor,
+    QuantileForestRegressor,
+    RandomForestClassifier,
+    RandomForestRegressor,
+)
+from common import assert_same_trees, data_for, make, scores_of, table_for
+
+pytestmark = [
+    pytest.mark.xdist_group("cluster"),
+    pytest.mark.filterwarnings(
+        "ignore::ResourceWarning", "ignore::pytest.PytestUnraisableExceptionWarning"
+    ),
+]
+
+
+@pytest.fixture(scope="module")
+def client():
+    settings = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "memory_limit": "2GB"}
+    with (
+        LocalCluster(n_workers=2, threads_per_worker=1, **settings) as cluster,
+        Client(cluster, set_as_default=False) as client,
+    ):
+        yield client
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        make(
+            RandomForestClassifier,
+            n_estimators=41,
+            oob_score=True,
+            class_weight="balanced_subsample",
+        ),
+        make(QuantileForestRegressor, n_estimators=41, oob_score=True),
+        make(BaggingClassifier, n_estimators=1, max_features=3),
+        make(BaggingRegressor, estimator=Ridge(), n_estimators=41, max_features=3, oob_score=True),
+        make(DecisionTreeRegressor),
+    ],
+    ids=range(5),
+)
+@pytest.mark.parametrize("where", ["cluster", "threads"])
+def test_the_same_bits_as_a_local_fit(model, where, client):
+    X, y = data_for(model) if isinstance(model, BaggingRegressor) else table_for(model)
+    extras = {"sample_weight": 1 + np.arange(len(y)) % 2}
+    local, shared = clone(model).fit(X, y, **extras), clone(model)
+    assert (
+        bagwood.dask.fit(shared, X, y, client=client if where == "cluster" else None, **extras)
+        is shared
+    )
+    np.testing.assert_array_equal(scores_of(shared, X), scores_of(local, X))
+    assert vars(shared).keys() == vars(local).keys()
+    for name in ("oob_score_", "oob_prediction_", "oob_decision_function_", "estimators_samples_"):
+        np.testing.assert_array_equal(getattr(shared, name, 0), getattr(local, name, 0))
+
+
+def test_a_small_collection_is_the_same_as_its_rows(client):
+    X, y = data_for(RandomForestRegressor())
+    shared = bagwood.dask.fit(
+        make(RandomForestRegressor), da.from_array(X, (70, 2)), da.from_array(y, 33), client=client
+    )
+    assert_same_trees(shared, make(RandomForestRegressor).fit(X, y))
+
+
+def test_shards_agree_whatever_the_partitions_hold(client):
+    X, y = table_for(RandomForestClassifier(), rows=6000)
+    X["town"] = X["town"].astype(object)
+    y[np.flatnonzero(y == "w")[0]] = "z"
+    order = np.argsort(y[:5000], kind="stable")
+    train = X.iloc[order].reset_index(drop=True).assign(y=y[order])
+    frame = dd.from_pandas(train, npartitions=7)
+    frame = dd.concat([frame, frame[frame["y"] == "none"]])
+    model = make(RandomForestClassifier, n_estimators=40)
+    bagwood.dask.fit(
+        model,
+        frame.drop(columns="y"),
+        y[order],
+        client=client,
+        n_shards=3,
+        groups=da.arange(5000, chunks=999) // 2,
+    )
+    local = make(RandomForestClassifier, n_estimators=40).fit(X[:5000], y[:5000])
+    assert (len(model), model.n_estimators, model.classes_.tolist()) == (40, 40, list("uvwz"))
+    assert model.get_params() == local.get_params()
+    assert model.score(X[5000:], y[5000:]) > local.score(X[5000:], y[5000:]) - 0.04
+    assert max(tree.tree_.weighted_n_node_samples[0] for tree in model) < 1900
+
+
+def test_data_too_large_for_a_worker_is_never_gathered(client, monkeypatch):
+    X = da.random.default_rng(0).random((40_000, 5), chunks=(4000, 5))
+    monkeypatch.setattr(bagwood._cluster.Cluster, "memory", lambda self: 2_000_000)
+    model = bagwood.dask.fit(make(RandomForestRegressor), X, X[:, 0], client=client)
+    assert {tree.tree_.weighted_n_node_samples[0] for tree in model} == {10_000}
+    rows = X[:99].compute()
+    assert model.score(rows, rows[:, 0]) > 0.999
+    for settings in ({"oob_score": True}, {"n_estimators": 3}):
+        with pytest.raises(ValueError, match=f"{next(iter(settings))}.*4 shards"):
+            bagwood.dask.fit(make(RandomForestRegressor, **settings), X, X[:, 0], client=client)
+
+
+def test_prediction_is_lazy(client):
+    X, y = table_for(RandomForestClassifier())
+    model = make(RandomForestClassifier).fit(X, y)
+    labels, shares = model.predict(X), model.predict_proba(X)
+    with client.as_current(), dask.config.set(scheduler=client):
+        frame = dd.from_pandas(X, npartitions=3)
+        lazy = bagwood.dask.predict(model, frame), bagwood.dask.predict_proba(model, frame)
+        spoiled = bagwood.dask.predict(model, frame.drop(columns="town"))
+        model.fit(X, y[::-1])
+        assert [one.numblocks[0] for one in lazy] == [3, 3]
+        np.testing.assert_array_equal(lazy[0].compute(), labels, strict=True)
+        np.testing.assert_array_equal(lazy[1].compute(), shares)
+        with pytest.raises(ValueError, match="town"):
+            spoiled.compute()
+
+
+@pytest.mark.parametrize("shards", [None, 2])
+def test_a_killed_worker_costs_only_time(client, shards, tmp_path):
+    class Killer(Ridge):
+        """The first to fit after the marker appears kills its own process."""
+
+        def fit(self, X, y, sample_weight=None):
+            time.sleep(0.02)
+            try:
+                Path(marker).unlink()
+            except FileNotFoundError:
+                return super().fit(X, y, sample_weight)
+            os.kill(os.getpid(), signal.SIGKILL)
+
+    marker = str(tmp_path / "marker")
+    X, y = data_for(Ridge())
+
+    def fit():
+        return bagwood.dask.fit(
+            make(BaggingRegressor, estimator=Killer()), X, y, client=client, n_shards=shards
+        )
+
+    expected = fit().predict(X)
+    Path(marker).touch()
+    np.testing.assert_array_equal(fit().predict(X), expected)
+    assert not Path(marker).exists()
+    client.wait_for_workers(2)

@@ -1,0 +1,142 @@
+"""Conditional quantiles and calibrated intervals."""
+
+import pickle
+
+import numpy as np
+import pytest
+from quantile_forest import RandomForestQuantileRegressor
+from sklearn.metrics import mean_pinball_loss
+
+import bagwood
+from bagwood import QuantileForestRegressor, RandomForestRegressor
+from common import assert_same_trees, data_for, make, table_for
+
+LEVELS = [0.9, 0, 0.137, 0.513, 1]
+
+
+def noisy(rows, seed):
+    """The noise grows along the first column."""
+    rng = np.random.default_rng(seed)
+    X = rng.random((rows, 4))
+    return X, 3 * X[:, 1] + (0.1 + 2 * X[:, 0]) * rng.standard_t(5, rows)
+
+
+@pytest.mark.parametrize("bootstrap", [True, False])
+@pytest.mark.parametrize("leaf", [1, 7])
+def test_meinshausens_definition(bootstrap, leaf):
+    X, y = table_for(RandomForestRegressor())
+    weights = np.random.default_rng(0).random(len(y)) * (np.arange(len(y)) % 9 > 0)
+    settings = {
+        "n_estimators": 12,
+        "bootstrap": bootstrap,
+        "min_samples_leaf": leaf,
+        "max_features": 3,
+    }
+    model = make(QuantileForestRegressor, **settings).fit(X, y, weights)
+    assert_same_trees(model, make(RandomForestRegressor, **settings).fit(X, y, weights))
+    in_trees = np.array(
+        [
+            np.bincount(sample, minlength=len(y)) if bootstrap else weights
+            for sample in model.estimators_samples_
+        ]
+    ).T
+    new = table_for(model, rows=30, seed=1)[0]
+    order, trained = np.argsort(y), model.apply(X)
+    for leaves, found, mean in zip(
+        model.apply(new), model.predict_quantiles(new, LEVELS), model.predict(new), strict=True
+    ):
+        shared = (trained == leaves) * in_trees
+        masses = (shared / shared.sum(axis=0)).mean(axis=1)[order]
+        places = np.searchsorted(np.cumsum(masses[masses > 0]), np.array(LEVELS) - 1e-12)
+        assert found.tolist() == y[order][masses > 0][places].tolist()
+        assert mean == pytest.approx(masses @ y[order])
+
+
+def test_the_quantile_forest_package():
+    (X, y), (new, truth), levels = noisy(2000, 0), noisy(1000, 1), [0.1, 0.5, 0.9]
+    settings = {"n_estimators": 150, "min_samples_leaf": 15, "random_state": 0}
+    ours = QuantileForestRegressor(**settings).fit(X, y).predict_quantiles(new, levels)
+    theirs = (
+        RandomForestQuantileRegressor(max_samples_leaf=None, n_jobs=2, **settings)
+        .fit(X, y)
+        .predict(new, levels, weighted_leaves=True)
+    )
+    assert np.abs(ours - theirs).mean() < 0.08 * y.std()
+    for level, *both in zip(levels, ours.T, theirs.T, strict=True):
+        own, other = (mean_pinball_loss(truth, one, alpha=level) for one in both)
+        assert own == pytest.approx(other, rel=0.03)
+
+
+@pytest.mark.parametrize("coverage", [0.5, 0.9, 0.99])
+def test_intervals_cover_and_follow_the_noise(coverage):
+    new, truth = noisy(10_000, 1)
+    low, high = (
+        QuantileForestRegressor(random_state=0)
+        .fit(*noisy(6000, 0))
+        .predict_interval(new, coverage)
+        .T
+    )
+    assert ((low <= truth) & (truth <= high)).mean() == pytest.approx(
+        coverage, abs=0.05 * (1 - coverage) ** 0.5 + 0.003
+    )
+    assert (high - low)[new[:, 0] > 0.8].mean() > 3 * (high - low)[new[:, 0] < 0.2].mean()
+
+
+def test_groups_keep_intervals_honest():
+    X, y = noisy(600, 0)
+    groups = np.repeat(np.arange(600), 8)
+    new, truth = noisy(3000, 1)
+    low, high = (
+        QuantileForestRegressor(random_state=0)
+        .fit(X[groups], y[groups], groups=groups)
+        .predict_interval(new)
+        .T
+    )
+    assert ((low <= truth) & (truth <= high)).mean() == pytest.approx(0.9, abs=0.04)
+
+
+def test_files_pickles_threads_and_warm_starts_change_nothing(tmp_path):
+    X, y = table_for(RandomForestRegressor(), rows=2000)
+    model = QuantileForestRegressor(20, random_state=0, n_jobs=1).fit(X, y)
+    model.save(tmp_path / "model")
+    warm = QuantileForestRegressor(8, random_state=0, warm_start=True, n_jobs=3).fit(X, y)
+    assert len(warm.set_params(n_estimators=20).fit(X, y).estimators_) == 20
+    for other in (
+        bagwood.load(tmp_path / "model"),
+        pickle.loads(pickle.dumps(model)),
+        pickle.loads(pickle.dumps(warm)),
+    ):
+        np.testing.assert_array_equal(
+            other.predict_quantiles(X, LEVELS), model.predict_quantiles(X, LEVELS)
+        )
+        np.testing.assert_array_equal(other.predict_interval(X), model.predict_interval(X))
+
+
+def test_a_constant_target():
+    model = QuantileForestRegressor(random_state=0).fit(np.eye(30), np.full(30, 7))
+    assert model.predict_interval(np.eye(30)[:1]).tolist() == [[7, 7]]
+
+
+def test_misuse_is_explained():
+    X, y = data_for(RandomForestRegressor())
+    model = QuantileForestRegressor(12).fit(X, y)
+    for call, message in (
+        (lambda: model.predict_quantiles(X, [0.5, 95]), "quantiles"),
+        (lambda: model.predict_quantiles(X, np.nan), "quantiles"),
+        (lambda: model.predict_interval(X, 1), "coverage"),
+        (lambda: model.predict_interval(X, 0.9999), "out-of-bag rows"),
+        (lambda: model.fit(X, np.c_[y, y]), "1d array"),
+        (
+            lambda: model.set_params(warm_start=True, n_estimators=13).fit(X[::-1], y),
+            "training data",
+        ),
+        (
+            lambda: QuantileForestRegressor(bootstrap=False).fit(X, y).predict_interval(X),
+            "bootstrap",
+        ),
+    ):
+        with pytest.raises(ValueError, match=message):
+            call()
+    del model.estimators_[0]
+    with pytest.raises(ValueError, match="edited"):
+        model.predict_quantiles(X, 0.5)
