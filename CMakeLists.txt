@@ -1,8 +1,7 @@
 cmake_minimum_required(VERSION 3.21)
 project(bagwood VERSION 0.2.0 LANGUAGES CXX)
 
-include(CMakeDependentOption)
-cmake_dependent_option(BAGWOOD_INSTALL "Install the C++ library" ${PROJECT_IS_TOP_LEVEL} "NOT SKBUILD" OFF)
+option(BAGWOOD_INSTALL "Install the C++ library" ${PROJECT_IS_TOP_LEVEL})
 option(BAGWOOD_WERROR "Treat warnings as errors" OFF)
 if(PROJECT_IS_TOP_LEVEL)
   option(BUILD_TESTING "Build the C++ tests, which need GoogleTest" OFF)

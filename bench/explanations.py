@@ -48,7 +48,11 @@ def importance(
             calculate_importance=True,
             threads=threads,
         )
-        y = pd.Series(train.y, dtype=None if name in datasets.REGRESSION else "category")
+        y = (
+            pd.Series(train.y)
+            if name in datasets.REGRESSION
+            else pd.Series(train.y.astype(str), dtype="category")
+        )
         X = pd.DataFrame(train.X, dtype=float).rename(columns=str)
         return median_seconds(lambda: model.fit(X, y)), 0
     model = forest(library, threads, name, train)
@@ -80,7 +84,7 @@ def quantiles(
 
 
 def coverage(name: str, folder: Path | None) -> list[str]:
-    """Of held-out rows, by plain quantiles and by intervals, from the raw frame over five splits."""
+    """Of held-out rows, by plain quantiles and by intervals, over five splits of the frame."""
     from bagwood import QuantileForestRegressor
 
     X, y = datasets.load_frame(name, folder)

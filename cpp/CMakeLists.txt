@@ -5,6 +5,7 @@ find_package(Threads REQUIRED)
 set(kernels
   src/explain/shap_walk.cpp
   src/grow/grower.cpp
+  src/score/convert.cpp
   src/score/leaf_rows.cpp
   src/score/walk.cpp
   src/split/find_entropy.cpp
@@ -96,6 +97,7 @@ set_target_properties(bagwood PROPERTIES
 
 if(BAGWOOD_INSTALL)
   include(CMakePackageConfigHelpers)
+  set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME cpp)
   set(config_dir ${CMAKE_INSTALL_LIBDIR}/cmake/bagwood)
   # Before 1.0, a minor release may change the interface.
   write_basic_package_version_file(bagwood-config-version.cmake COMPATIBILITY SameMinorVersion)

@@ -18,4 +18,4 @@ target_compile_definitions(_core PRIVATE BAGWOOD_VERSION="${PROJECT_VERSION}")
 # The bindings do little work, and take long to optimise.
 target_compile_options(_core PRIVATE ${BAGWOOD_WARNINGS} $<$<CONFIG:Release>:-O2>)
 target_precompile_headers(_core PRIVATE bindings/bindings.hpp)
-install(TARGETS _core DESTINATION bagwood)
+install(TARGETS _core DESTINATION bagwood COMPONENT python)

@@ -144,10 +144,21 @@ def as_coded(numbers: Numbers) -> Coded:
     return Coded(np.where(numbers.is_missing(), -1, codes), distinct.tolist()).used()
 
 
-def columns_of(frame: Data) -> Iterator[Any]:
-    if _frames.is_pandas(frame):
-        return (series for _, series in frame.items())
-    return (series for series in _frames.wrapped(frame).iter_columns())
+def columns_of(frame: Data, positions: Sequence[int]) -> list[Any]:
+    """Plain numbers in pandas come as arrays, and the rest as series."""
+    if not positions:
+        return []
+    if not _frames.is_pandas(frame):
+        columns = list(_frames.wrapped(frame).iter_columns())
+        return [columns[position] for position in positions]
+    if len(positions) == frame.shape[1]:
+        found = [series for _, series in frame.items()]
+    else:
+        found = [frame.iloc[:, position] for position in positions]
+    is_plain = [isinstance(series.dtype, np.dtype) and series.dtype.kind != "O" for series in found]
+    return [
+        series.values if plain else series for series, plain in zip(found, is_plain, strict=True)
+    ]
 
 
 def of_column(column: Any) -> Cells:
@@ -173,12 +184,12 @@ def _of_pandas(series: Any) -> Cells:
     if isinstance(dtype, pd.ArrowDtype):
         import pyarrow as pa
 
-        return _of_narwhals(next(columns_of(pa.table({"": pa.array(array)}))))
+        return _of_narwhals(_frames.wrapped(pa.table({"": pa.array(array)})[0]))
     if isinstance(dtype, pd.PeriodDtype):
         return of_times(series.dt.start_time.to_numpy())
     if isinstance(dtype, pd.DatetimeTZDtype):
         return of_times(array.tz_convert(None).to_numpy())
-    if dtype.kind != "O" and isinstance(dtype, np.dtype | pd.SparseDtype):
+    if dtype.kind != "O" and isinstance(dtype, pd.SparseDtype):
         return of_array(series.to_numpy())
     if dtype.kind == "f":
         return of_array(array.to_numpy(dtype.numpy_dtype, na_value=np.nan))

@@ -1,8 +1,10 @@
 """The user's X: its shape, its columns' labels, and a view of it for the core."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
+from copy import copy
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -89,22 +91,28 @@ class Features:
         if matrix is not None and not is_named and not known and not np.isnan(matrix[0]).any():
             self.schema = {}
             return
-        schema, encoded = {}, []
-        for position, cells in enumerate(self._cells(known or {})):
-            with naming(self._label(position)):
-                earlier = EMPTY if known is None else known.get(position, NUMBERS)
-                column = _schema.learn(cells, position in is_named, named is not None, earlier)
-                encoded.append(column.encode(cells))
+        schema, special = {}, is_named | set(known or ())
+
+        def learn(position: int, cells: Cells) -> Array:
+            earlier = EMPTY if known is None else known.get(position, NUMBERS)
+            column = _schema.learn(cells, position in is_named, named is not None, earlier)
             if column != NUMBERS:
                 schema[position] = column
-        self.schema, self._encoded = schema, tuple(encoded)
+            return column.encode(cells)
+
+        self._read(
+            known or {}, learn, lambda at, column: at not in special and column[0] == column[0]
+        )
+        self.schema = schema
 
     def encoded(self) -> "Features":
         """The same for the core, without the frame: less to send to another process."""
-        if self._encoded is None or self._reads_as_matrix() is not None:
-            return self
-        light = Features(np.empty((0, self.columns)))
-        vars(light).update(vars(self), data=None)
+        light = copy(self)
+        if self._encoded is not None and self._reads_as_matrix() is None:
+            light.data, light._blocks = None, []
+        elif self.labels is not None:
+            light.data, light.labels, light._names = self._reads_as_matrix(), None, self.labels
+            light._blocks, light._encoded = [], None
         return light
 
     def take_columns(self, columns: Array | None) -> Data:
@@ -148,33 +156,61 @@ class Features:
         if repeated := [label for label in wanted if times[label] > 1]:
             raise ValueError(f"X has more than one column named {repeated[0]!r}.")
 
+    @cached_property
+    def _blocks(self) -> list[tuple[list[int], Array]]:
+        return _frames.numeric_blocks(self.data)
+
     def _numeric_matrix(self) -> Array | None:
-        matrix = self.data if self.labels is None else _frames.as_one_matrix(self.data)
-        return matrix if matrix is not None and matrix.dtype.kind in "biuf" else None
+        if self.labels is None:
+            return self.data if self.data is not None and self.data.dtype.kind in "biuf" else None
+        is_one = self._blocks and len(self._blocks[0][0]) == self.columns
+        return self._blocks[0][1] if is_one else None
 
     def _reads_as_matrix(self) -> Array | None:
         has_numbers = all(one.kind in (Kind.number, None) for one in self.schema.values())
         return self._numeric_matrix() if has_numbers else None
 
-    def _cells(self, known: Columns) -> Iterator[Cells]:
-        is_array = self.labels is None
-        columns = self.data.T if is_array else _cells.columns_of(self.data)
+    def _read(
+        self,
+        known: Columns,
+        read: Callable[[int, Cells], Array],
+        is_plain: Callable[[int, Array], bool],
+    ) -> None:
+        """Encodes each column by read(), unless it is numbers for which is_plain() holds."""
+        columns: list[Any] = [None] * self.columns
+        if self.labels is None:
+            columns = list(self.data.T)
+        for positions, matrix in self._blocks:
+            for position, column in zip(positions, matrix.T, strict=True):
+                columns[position] = column
+        others = [position for position, column in enumerate(columns) if column is None]
+        for position, column in zip(others, _cells.columns_of(self.data, others), strict=True):
+            columns[position] = column
         for position, column in enumerate(columns):
-            if is_array and known.get(position, NUMBERS).kind == Kind.number:
+            if (
+                type(column) is np.ndarray
+                and column.dtype.kind in "biuf"
+                and is_plain(position, column)
+            ):
+                columns[position] = native(column)
+                continue
+            if self.labels is None and known.get(position, NUMBERS).kind == Kind.number:
                 column = _parsed(column)
             with naming(self._label(position)):
-                cells = _cells.of_column(column)
-            yield cells
+                columns[position] = read(position, _cells.of_column(column))
+        self._encoded = tuple(columns)
 
     def _dense_table(self) -> Table:
         if (matrix := self._reads_as_matrix()) is not None:
             return Table.of_matrix(native(matrix))
         if self._encoded is None:
-            encoded = []
-            for position, cells in enumerate(self._cells(self.schema)):
-                with naming(self._label(position)):
-                    encoded.append(self.schema.get(position, NUMBERS).encode(cells))
-            self._encoded = tuple(encoded)
+            schema = self.schema
+            self._read(
+                schema,
+                lambda at, cells: schema.get(at, NUMBERS).encode(cells),
+                lambda at, _: at not in schema,
+            )
+        assert self._encoded is not None
         return Table.of_columns(self._encoded, self.rows)
 
     def _sparse_table(self, for_training: bool) -> Table:

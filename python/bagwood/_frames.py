@@ -74,14 +74,24 @@ def _numbered(chosen: Sequence[Hashable]) -> list[str]:
     return names
 
 
-def as_one_matrix(frame: Data) -> Array | None:
-    """The frame's cells, if they have one numeric type. It is then usually one block already."""
+def numeric_blocks(frame: Data) -> list[tuple[list[int], Array]]:
+    """Some of a pandas frame's plain numeric columns: their positions and matrix, for each type.
+
+    A frame of one type is usually one matrix already. Otherwise the columns are copied, where that
+    is quicker than making a series of each.
+    """
     if not is_pandas(frame):
-        return None
-    types = set(frame.dtypes.tolist())
-    if len(types) == 1 and isinstance(only := types.pop(), np.dtype) and only.kind in "biuf":
-        return np.asarray(frame.to_numpy())
-    return None
+        return []
+    rows, size = frame.shape
+    by_type: dict[Any, list[int]] = {}
+    for position, dtype in enumerate(frame.dtypes.tolist()):
+        if isinstance(dtype, np.dtype) and dtype.kind in "biuf":
+            by_type.setdefault(dtype, []).append(position)
+    return [
+        (own, (frame if len(own) == size else frame.take(own, axis=1)).to_numpy())
+        for own in by_type.values()
+        if len(own) == size or (len(own) > 6 and rows <= 10_000)
+    ]
 
 
 def columns(frame: Data) -> Iterator[Array]:
@@ -108,7 +118,7 @@ def count_rows(data: Data) -> int:
 def take_rows(data: Data, rows: Array) -> Data:
     """These rows of an array, list, series, frame or sparse matrix, in its own type."""
     if isinstance(data, np.ndarray):
-        return data[rows]
+        return data.take(rows, axis=0) if data.flags.c_contiguous else data[rows]
     if hasattr(data, "iloc"):
         return data.take(rows)
     if is_sparse(data):

@@ -7,6 +7,7 @@ from typing import TypeAlias
 import numpy as np
 from sklearn.metrics import r2_score
 
+from bagwood._core import most_probable
 from bagwood._targets import Targets
 from bagwood._types import Array, Floats
 
@@ -35,13 +36,19 @@ def score(
         if problem:
             return np.nan
 
-    truth, guess = targets.encoded[scored], predictions[scored]
+    guess = predictions
     if targets.classes:
         by_output = np.split(guess, np.cumsum(targets.sizes)[:-1], axis=1)
-        guess = np.column_stack([output.argmax(axis=1) for output in by_output])
+        guess = np.column_stack(list(map(most_probable, by_output)))
+    truth, guess = (array if scored.all() else array[scored] for array in (targets.encoded, guess))
     if metric is not None:
         return metric(*(array[:, 0] if targets.outputs == 1 else array for array in (truth, guess)))
-    return float((truth == guess).all(axis=1).mean() if targets.classes else r2_score(truth, guess))
+    if targets.classes:
+        return float((truth == guess).all(axis=1).mean())
+    spreads = len(truth) * truth.var(axis=0)
+    if not spreads.all():  # r2_score has rules for this, but its checks outlast a small fit.
+        return float(r2_score(truth, guess))
+    return float(np.mean(1 - np.square(truth - guess).sum(axis=0) / spreads))
 
 
 def _why_misleading(

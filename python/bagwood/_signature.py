@@ -47,8 +47,8 @@ def predictions(side_by_side: Floats, classes: Sequence[Array]) -> Array:
     if not classes:
         return np.asarray(scores)
     if len(classes) == 1:
-        return np.asarray(classes[0].take(scores.argmax(axis=1)))
-    columns = [own.take(one.argmax(axis=1)) for own, one in zip(classes, scores, strict=True)]
+        return np.asarray(classes[0].take(_core.most_probable(scores)))
+    columns = [own.take(_core.most_probable(one)) for own, one in zip(classes, scores, strict=True)]
     is_mixed = len({column.dtype.kind for column in columns}) > 1
     return np.stack(columns, axis=1, dtype=object if is_mixed else None)
 

@@ -3,6 +3,23 @@
 namespace bagwood::python {
 namespace {
 
+/// NumPy's argmax spends longer on a short row than a small forest does.
+py::array_t<py::ssize_t> most_probable(const py::array_t<double>& probabilities) {
+  const auto rows = probabilities.unchecked<2>();
+  py::array_t<py::ssize_t> places(rows.shape(0));
+  py::ssize_t* place = places.mutable_data();
+  for (py::ssize_t row = 0; row < rows.shape(0); ++row) {
+    py::ssize_t best = 0;
+    double greatest = -1;
+    for (py::ssize_t column = 0; column < rows.shape(1); ++column) {
+      best += (column - best) & -static_cast<py::ssize_t>(rows(row, column) > greatest);
+      greatest = std::max(greatest, rows(row, column));
+    }
+    place[row] = best;
+  }
+  return places;
+}
+
 void register_scoring(py::class_<Forest>& forests) {
   forests
       .def("predict",
@@ -46,6 +63,7 @@ void register_scoring(py::class_<Forest>& forests) {
 
 void register_forest(py::module_& module) {
   py::class_<Forest> forests(module, "Forest");
+  module.def("most_probable", &most_probable);
   register_scoring(forests);
   register_trees(module, forests);
   forests.def("__len__", &Forest::size)

@@ -5,10 +5,10 @@
 #include <stdio.h>
 #include <string.h>
 
-#define CHECK(condition)                                             \
-  if (!(condition)) {                                                \
+#define CHECK(condition)                                              \
+  if (!(condition)) {                                                 \
     fprintf(stderr, "line %d: %s\n", __LINE__, bagwood_last_error()); \
-    return 1;                                                        \
+    return 1;                                                         \
   }
 
 int main(int count, char** arguments) {

@@ -23,16 +23,17 @@ target_link_libraries(bagwood_tests PRIVATE bagwood::bagwood GTest::gtest_main)
 include(GoogleTest)
 gtest_discover_tests(bagwood_tests DISCOVERY_MODE PRE_TEST)
 
-add_executable(bagwood_example ${PROJECT_SOURCE_DIR}/docs/examples/train.cpp)
-target_compile_options(bagwood_example PRIVATE ${BAGWOOD_WARNINGS})
-target_link_libraries(bagwood_example PRIVATE bagwood::bagwood)
-add_test(NAME example COMMAND bagwood_example)
-
 add_executable(one_row ${PROJECT_SOURCE_DIR}/bench/one_row.cpp)
 target_compile_options(one_row PRIVATE ${BAGWOOD_WARNINGS})
 target_link_libraries(one_row PRIVATE bagwood::bagwood)
 
-if(CMAKE_CXX_FLAGS MATCHES "fuzzer-no-link")
+if(BAGWOOD_FUZZ)
+  # Only the code that a model's bytes reach reports its coverage.
+  file(GLOB reached ${PROJECT_SOURCE_DIR}/cpp/src/io/*.cpp ${PROJECT_SOURCE_DIR}/cpp/src/model/*.cpp
+    ${PROJECT_SOURCE_DIR}/cpp/src/score/*.cpp ${PROJECT_SOURCE_DIR}/cpp/src/explain/*.cpp)
+  list(FILTER reached EXCLUDE REGEX checksum)
+  set_source_files_properties(${reached} TARGET_DIRECTORY bagwood
+    PROPERTIES COMPILE_OPTIONS -fsanitize=fuzzer-no-link)
   add_executable(bagwood_fuzzer fuzz.cpp)
   target_include_directories(bagwood_fuzzer PRIVATE ${PROJECT_SOURCE_DIR}/cpp/src)
   target_link_options(bagwood_fuzzer PRIVATE -fsanitize=fuzzer)

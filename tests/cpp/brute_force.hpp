@@ -146,7 +146,7 @@ class BruteForce {
   Real best_risk_of_drawn(const Rows& rows, std::uint64_t key, std::vector<std::int64_t>& drawn) {
     Real best = kNotAllowed;
     bool varies = false;
-    for (draw_.restart(key); draw_.has_more();) {
+    for (draw_.restart(key); draw_.left() > 0;) {
       if (varies && static_cast<double>(drawn.size()) >= case_.options.tree.max_features->value) {
         break;
       }

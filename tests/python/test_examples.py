@@ -18,6 +18,16 @@ def test_quick_start():
     assert min(held_out, out_of_bag) > 0.95
 
 
+def test_diabetes(tmp_path):
+    tree, *ensembles = (
+        float(re.findall(r"-?\d\.\d+", line)[-1])
+        for line in run("diabetes.py", tmp_path).splitlines()
+    )
+    assert min(ensembles) > max(tree + 0.2, 0.3)
+    page = (DOCS / "understanding.md").read_text()
+    assert {path.name for path in tmp_path.iterdir()} == set(re.findall(r"images/(\w+\.png)", page))
+
+
 def test_bagging_lesson(tmp_path):
     page = (DOCS / "bagging.md").read_text()
     for line in run("bagging_lesson.py", tmp_path).splitlines():

@@ -29,7 +29,8 @@ int bagwood_load(const char* path, int map, bagwood_model** model);
 int bagwood_load_bytes(const void* bytes, size_t size, bagwood_model** model);
 void bagwood_free(bagwood_model* model);
 
-/* The numbers in a row, and in a row's prediction: a value per output, or a probability per class. */
+/* The numbers in a row, and in a row's prediction: a value per output, or a probability per class.
+ */
 size_t bagwood_columns(const bagwood_model* model);
 size_t bagwood_width(const bagwood_model* model);
 int bagwood_is_classifier(const bagwood_model* model);

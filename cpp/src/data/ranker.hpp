@@ -20,37 +20,38 @@ class Ranker {
  public:
   void rank(const Key* keys, std::size_t size, Worker& worker) {
     ids_.reserve(size);
-    if (!number_distinct(keys, size)) {
+    const bool is_hashed = number_distinct(keys, size);
+    if (!is_hashed) {
       entries_.clear();
       Keyed<Key>* entries = entries_.extend(size);
-      for (std::uint32_t i = 0; i < size; ++i) {
-        entries[i] = {keys[i], i};
-        ids_[i] = i;
-      }
+      for (std::uint32_t i = 0; i < size; ++i) entries[i] = {keys[i], i};
     }
     const std::size_t count = entries_.size();
     Keyed<Key>* spare = spare_.reserve(count);
     const Keyed<Key>* sorted = radix_sort(&entries_[0], spare, count, [&] { worker.check(); });
-    ranks_.reserve(count);
-    Key* distinct = distinct_.reserve(count);
+    std::uint32_t* ranks = is_hashed ? id_ranks_.reserve(count) : ids_.data();
+    auto* distinct = reinterpret_cast<Key*>(sorted == spare ? &entries_[0]
+                                                            : spare);  // The sort is done with it.
     std::uint32_t rank = 0;
     for (std::size_t i = 0; i < count; ++i) {
       rank += static_cast<std::uint32_t>(i > 0 && sorted[i].key != sorted[i - 1].key);
       if (i % (1 << 20) == (1 << 20) - 1) worker.check();
-      ranks_[sorted[i].index] = rank;
+      ranks[sorted[i].index] = rank;
       distinct[rank] = sorted[i].key;
     }
-    distinct_count_ = rank + 1;
+    distinct_ = {distinct, rank + 1};
+    is_hashed_ = is_hashed;
   }
 
   /// A function from a key's index to its rank.
   auto ranks() const {
-    return
-        [ranks = ranks_.data(), ids = ids_.data()](std::size_t index) { return ranks[ids[index]]; };
+    return [ranks = is_hashed_ ? id_ranks_.data() : nullptr, ids = ids_.data()](std::size_t index) {
+      return ranks != nullptr ? ranks[ids[index]] : ids[index];
+    };
   }
 
   /// In ascending order.
-  Span<Key> distinct() const { return {distinct_.data(), distinct_count_}; }
+  Span<Key> distinct() const { return distinct_; }
 
  private:
   static constexpr std::uint32_t kEmpty = ~0U;
@@ -109,10 +110,10 @@ class Ranker {
   std::vector<Keyed<Key>> slots_;
   List<Keyed<Key>> entries_;
   Buffer<Keyed<Key>> spare_;
-  Buffer<std::uint32_t> ids_;
-  Buffer<std::uint32_t> ranks_;
-  Buffer<Key> distinct_;
-  std::size_t distinct_count_ = 0;
+  Buffer<std::uint32_t> ids_;  ///< For each key. Unless they were hashed, it is the rank.
+  Buffer<std::uint32_t> id_ranks_;
+  Span<Key> distinct_;
+  bool is_hashed_ = false;
 };
 
 }  // namespace bagwood

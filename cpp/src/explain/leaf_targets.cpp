@@ -61,43 +61,36 @@ class QuantileWriter final : public Visitor {
               [&](std::size_t a, std::size_t b) { return levels[a] < levels[b]; });
   }
 
-  void begin(Block block) override { reached_.assign(block.count * trees_, {0, 0}); }
+  void begin(Block block) override { briefs_.assign(block.count * trees_, kNoVote); }
 
   void arrive(const Arrivals& arrivals) override {
-    const LeafTargets::OfTree& tree = leaves_.trees[arrivals.first_tree];
-    Reached* reached = &reached_[arrivals.first_tree * arrivals.block.count];
-    for (std::size_t i = 0; i < arrivals.rows.size; ++i) {
-      const std::uint32_t* start = &tree.starts[arrivals.leaves[i]->payload];
-      const std::uint32_t size = start[1] - start[0];
-      const std::uint32_t rank = tree.entries[start[0]].rank;
-      reached[arrivals.rows[i]] = {size == 1 ? rank : start[0], size};
-    }
+    const std::uint32_t* by_leaf = leaves_.trees[arrivals.first_tree].briefs.data();
+    std::uint32_t* briefs = &briefs_[arrivals.first_tree * arrivals.block.count];
+    for (std::size_t i = 0; i < arrivals.rows.size; ++i)
+      briefs[arrivals.rows[i]] = by_leaf[arrivals.leaves[i]->payload];
   }
 
   void end(Block block, Worker& worker) override {
     for (std::size_t row = 0; row < block.count; ++row) {
-      double votes = 0;
+      std::size_t votes = trees_;
       for (std::size_t tree = 0; tree < trees_; ++tree) {
-        const Reached reached = reached_[tree * block.count + row];
-        if (reached.size == 0) continue;
-        ++votes;
-        if (reached.size == 1) {
-          distribution_.add(reached.start, 1);
+        const std::uint32_t brief = briefs_[tree * block.count + row];
+        if (brief < LeafTargets::kSeveral) {
+          distribution_.add(brief, 1);
+        } else if (brief == kNoVote) {
+          --votes;
         } else {
-          add_leaf({&leaves_.trees[tree].entries[reached.start], reached.size});
+          const std::uint32_t* start = &leaves_.trees[tree].starts[brief - LeafTargets::kSeveral];
+          add_leaf({&leaves_.trees[tree].entries[start[0]], start[1] - start[0]});
         }
       }
-      write_row(votes, quantiles_ + (block.first + row) * levels_.size());
+      write_row(static_cast<double>(votes), quantiles_ + (block.first + row) * levels_.size());
       if (row % 16 == 0) worker.check();
     }
   }
 
  private:
-  /// A leaf's entries. Most leaves have one, and then `start` is its rank.
-  struct Reached {
-    std::uint32_t start;
-    std::uint32_t size;
-  };
+  static constexpr std::uint32_t kNoVote = ~0U;
 
   void add_leaf(Span<Entry> entries) {
     const double* weights = leaves_.weights.empty() ? nullptr : leaves_.weights.data();
@@ -112,15 +105,22 @@ class QuantileWriter final : public Visitor {
   void write_row(double votes, double* quantiles) {
     const double total = votes * (1 - 1e-12);  // A level that the exact sum reaches is reached.
     double so_far = 0;
-    double target = std::nan("");
+    std::size_t last = 0;
     auto next = by_level_.begin();
+    const auto next_bar = [&] {
+      return next != by_level_.end() ? levels_[*next] * total : std::nan("");
+    };
+    double bar = next_bar();
     distribution_.drain([&](std::size_t rank, double mass) {
       so_far += mass;
-      target = leaves_.targets[rank];
-      while (next != by_level_.end() && so_far >= levels_[*next] * total)
-        quantiles[*next++] = target;
+      last = rank;
+      while (so_far >= bar) {
+        quantiles[*next++] = leaves_.targets[rank];
+        bar = next_bar();
+      }
     });
-    while (next != by_level_.end()) quantiles[*next++] = target;
+    while (next != by_level_.end())
+      quantiles[*next++] = votes > 0 ? leaves_.targets[last] : std::nan("");
   }
 
   const LeafTargets& leaves_;
@@ -128,7 +128,7 @@ class QuantileWriter final : public Visitor {
   double* quantiles_;
   std::size_t trees_;
   std::vector<std::size_t> by_level_;
-  std::vector<Reached> reached_;  ///< Trees by rows.
+  std::vector<std::uint32_t> briefs_;  ///< Trees by rows.
   Distribution distribution_;
 };
 
@@ -153,6 +153,18 @@ std::vector<std::uint32_t> rank_targets(const TrainingData& data, LeafTargets& l
 }
 
 }  // namespace
+
+void LeafTargets::OfTree::write_briefs(const std::vector<double>& sorted_targets) {
+  briefs.resize(starts.size() - 1);
+  for (std::uint32_t leaf = 0; leaf < briefs.size(); ++leaf) {
+    const Entry* first = &entries[starts[leaf]];
+    const auto differs = [&](Entry entry) {
+      return sorted_targets[entry.rank] != sorted_targets[first->rank];
+    };
+    const Entry* end = first + (starts[leaf + 1] - starts[leaf]);
+    briefs[leaf] = std::any_of(first + 1, end, differs) ? kSeveral + leaf : first->rank;
+  }
+}
 
 LeafTargets gather_leaf_targets(const Forest& forest, const TrainingData& data,
                                 const Execution& execution) {
@@ -180,7 +192,7 @@ LeafTargets gather_leaf_targets(const Forest& forest, const TrainingData& data,
         worker.check();
       });
 
-      auto& [starts, entries] = leaves.trees[index];
+      auto& [starts, entries, briefs] = leaves.trees[index];
       starts.resize(forest.tree(index).values.size + 1);
       for (const std::uint32_t payload : payloads) ++starts[payload];
       require<InvalidData>(std::find(starts.begin(), starts.end(), 0) == starts.end() - 1,
@@ -190,6 +202,7 @@ LeafTargets gather_leaf_targets(const Forest& forest, const TrainingData& data,
       entries.resize(size);
       for (std::size_t i = size; i-- > 0;)
         entries[--starts[payloads[i]]] = {ranks[drawn[i]], counts[drawn[i]]};
+      leaves.trees[index].write_briefs(leaves.targets);
     }
   });
   return leaves;
@@ -197,7 +210,7 @@ LeafTargets gather_leaf_targets(const Forest& forest, const TrainingData& data,
 
 void find_quantiles(const LeafTargets& leaves, Batch batch, const std::vector<double>& levels,
                     double* quantiles, const Execution& execution) {
-  batch.most_rows = std::max<std::size_t>((std::size_t{1} << 19) / batch.forest.size(), 32);
+  batch.most_rows = std::max<std::size_t>((std::size_t{1} << 20) / batch.forest.size(), 32);
   walk_batch<QuantileWriter>(batch, execution, leaves, levels, quantiles);
 }
 

@@ -18,7 +18,14 @@ struct LeafTargets {
   struct OfTree {
     std::vector<std::uint32_t> starts;  ///< Each leaf's first entry, by payload, and then the end.
     std::vector<Entry> entries;
+
+    /// By leaf: a rank if all its targets are equal, as most are, and else kSeveral plus the leaf.
+    std::vector<std::uint32_t> briefs;
+
+    void write_briefs(const std::vector<double>& sorted_targets);
   };
+
+  static constexpr std::uint32_t kSeveral = 1U << 31;
 
   std::vector<double> targets;  ///< One for each row, ascending.
   std::vector<double> weights;  ///< By rank; empty if they are all 1.

@@ -1,4 +1,8 @@
+// A shuffled value moves a row only from the first node on its path that answers it differently.
+// So each row's path is read once, and the row walks again just from those nodes.
+
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 #include <utility>
 
@@ -10,6 +14,7 @@
 #include "model/leaves.hpp"
 #include "model/test.hpp"
 #include "score/keys.hpp"
+#include "score/lockstep.hpp"
 
 namespace bagwood {
 namespace {
@@ -17,179 +22,184 @@ namespace {
 /// The features that a tree uses, each with the mean rise in its loss.
 using Rises = std::vector<std::pair<std::uint32_t, double>>;
 
-/// The distinct features on the way to each node, as linked lists that share their tails. Shuffling
-/// a feature can move only the rows that have it on their way.
-class PathFeatures {
- public:
-  struct Entry {
-    std::uint32_t used;  ///< A place in `features`.
-    std::uint32_t next;  ///< 0 at the end.
-  };
-
-  void read(const Tree& tree, const Shape& shape) {
-    places_.resize(shape.features, kUnused);
-    for (const std::uint32_t feature : features) places_[feature] = kUnused;
-    features.clear();
-    entries.resize(1);
-    heads.assign(tree.nodes.size, 0);
-    // A list is searched only if its filter has the feature's bit, which is exact for up to 64.
-    filters_.assign(1, 0);
-    for (std::size_t index = 0; index < tree.nodes.size; ++index) {
-      if (tree.nodes[index].is_leaf()) continue;
-      const Detour split = decode_split(tree.detours, shape, tree.nodes[index]);
-      std::uint32_t& used = places_[split.test.feature];
-      if (used == kUnused) {
-        used = static_cast<std::uint32_t>(features.size());
-        features.push_back(split.test.feature);
-      }
-      std::uint32_t head = heads[index];
-      const std::uint64_t bit = std::uint64_t{1} << used % 64;
-      if ((filters_[head] & bit) == 0 || (features.size() > 64 && !contains(head, used))) {
-        filters_.push_back(filters_[head] | bit);
-        entries.push_back({used, head});
-        head = static_cast<std::uint32_t>(entries.size() - 1);
-      }
-      heads[index + split.offset] = heads[index + split.offset + 1] = head;
-    }
-  }
-
-  std::vector<std::uint32_t> features;
-  std::vector<Entry> entries;
-  std::vector<std::uint32_t> heads;  ///< By node.
-
- private:
-  static constexpr std::uint32_t kUnused = ~0U;
-
-  bool contains(std::uint32_t head, std::uint32_t used) const {
-    while (head != 0 && entries[head].used != used) head = entries[head].next;
-    return head != 0;
-  }
-
-  std::vector<std::uint32_t> places_;
-  std::vector<std::uint64_t> filters_;
-};
-
+/// key_of(row, slot) is as write_keys() gives it.
+template <bool Plain, class KeyOf>
 class Shuffler {
  public:
   Shuffler(const Forest& forest, const TrainingData& data, const std::vector<Scale>& scales,
-           Worker& worker)
+           KeyOf key_of)
       : forest_(forest),
         shape_(forest.shape()),
         width_(shape_.width()),
         data_(data),
         scales_(scales),
-        worker_(worker),
-        walker_(forest, data.features) {}
+        key_of_(key_of),
+        test_(shape_),
+        slots_(shape_.features + 1) {}
 
   /// False if the tree left no row out.
-  bool measure(std::size_t index, std::size_t repeats, std::uint64_t seed, Rises& rises) {
+  bool measure(std::size_t index, std::size_t repeats, std::uint64_t seed, Rises& rises,
+               Worker& worker) {
     count_rows(data_, index, counts_);
-    left_out_.clear();
+    rows_.resize(counts_.size());
+    std::uint32_t size = 0;
     for (std::uint32_t row = 0; row < counts_.size(); ++row) {
-      if (counts_[row] == 0 && is_present(data_, row)) left_out_.push_back(row);
+      rows_[size] = row;
+      size += static_cast<std::uint32_t>((counts_[row] == 0) & is_present(data_, row));
     }
-    if (left_out_.empty()) return false;
-    tree_ = &forest_.tree(index);
-    paths_.read(*tree_, shape_);
-    for (const std::uint32_t feature : paths_.features) rises.emplace_back(feature, 0);
-    reached_.resize(std::max(reached_.size(), rises.size()));
+    if (size == 0) return false;
+    rows_.resize(size);
+    read_tree(forest_.tree(index), rises);
 
     Random random(stream_key(seed, index, Stream::order));
-    const auto size = static_cast<std::uint32_t>(left_out_.size());
     for (std::size_t repeat = 0; repeat < repeats; ++repeat) {
       // Any rotation of a random order is a random order, so one shuffle serves every feature.
-      shuffled_ = left_out_;
-      for (std::uint32_t i = size; i > 1; --i)
-        std::swap(shuffled_[i - 1], shuffled_[random.below(i)]);
-      const std::uint64_t key = random.next();
-      walker_.walk(
-          index, left_out_, [&](const Walk& walk, const Node* const* leaves, std::size_t place) {
-            sort_by_feature(walk, leaves);
-            for (std::size_t used = 0; used < rises.size(); ++used) {
-              const std::size_t turn = place + Random(Random::derive(key, used)).below(size);
-              rises[used].second += rise_in_loss(walk, used, turn % size);
-              worker_.check();
-            }
-          });
+      donors_ = rows_;
+      for (std::uint32_t i = size; i > 1; --i) std::swap(donors_[i - 1], donors_[random.below(i)]);
+      donors_.resize(2 * rows_.size());
+      std::copy_n(donors_.begin(), size, donors_.begin() + size);
+      for (const auto& [feature, rise] : rises) slots_[feature + 1].turn = random.below(size);
+      for (std::size_t first = 0; first < size; first += kMostInLockstep) {
+        follow(first, std::min<std::size_t>(kMostInLockstep, size - first));
+        worker.check();
+      }
     }
-    for (auto& [feature, rise] : rises) rise /= static_cast<double>(repeats * size);
+    for (auto& [feature, rise] : rises) {
+      rise = std::exchange(slots_[feature + 1], {}).rise / static_cast<double>(repeats * size);
+    }
     return true;
   }
 
  private:
-  void sort_by_feature(const Walk& walk, const Node* const* leaves) {
-    for (std::size_t used = 0; used < paths_.features.size(); ++used) reached_[used].clear();
-    losses_.resize(walk.rows.size);
-    for (std::uint32_t i = 0; i < walk.rows.size; ++i) {
-      losses_[i] = loss(leaves[i], walk.stager.rows().first + walk.rows[i]);
-      for (std::uint32_t at = paths_.heads[leaves[i] - tree_->nodes.data]; at != 0;
-           at = paths_.entries[at].next) {
-        reached_[paths_.entries[at].used].push_back(i);
-      }
-    }
-  }
+  static constexpr std::uint32_t kNoParent = ~0U;
 
-  /// Row i of the walk takes the feature from row i + turn of the shuffle.
-  double rise_in_loss(const Walk& walk, std::size_t used, std::size_t turn) {
-    const std::uint32_t feature = paths_.features[used];
-    const StagedRows staged = walk.stager.rows();
-    const std::vector<std::uint32_t>& reached = reached_[used];
-    for (auto* list : {&places_, &rows_, &donors_, &keys_}) list->resize(reached.size());
-    const std::uint32_t* order = tree_->order_of(feature);
-    const bool keys_tell_all = tree_->detours.size == 0;
-    std::size_t count = 0;
-    for (const std::uint32_t i : reached) {
-      const std::size_t turned = i + turn;
-      const std::uint32_t donor =
-          shuffled_[turned - (turned >= shuffled_.size() ? shuffled_.size() : 0)];
-      std::uint32_t key = 0;
-      if (donor - staged.first < staged.count) {
-        key = *staged.slot(donor - staged.first, feature);
-      } else {
-        key = key_at(data_.features, shape_, donor, feature);
-        if (order != nullptr) key = order[key];
-      }
-      places_[count] = i;
-      rows_[count] = walk.rows[i];
-      donors_[count] = donor;
-      keys_[count] = key;
-      count +=
-          static_cast<std::size_t>(!keys_tell_all || key != *staged.slot(walk.rows[i], feature));
-    }
-    const auto swap_keys = [&] {
-      for (std::size_t i = 0; i < count; ++i) {
-        std::uint32_t* slot = staged.slot(rows_[i], feature);
-        staged.write(slot, std::exchange(keys_[i], *slot));
-      }
-    };
-    swap_keys();
-    moved_.resize(count);
-    walker_.find_leaves({forest_,
-                         walk.stager,
-                         {rows_.data(), count},
-                         walk.first_tree,
-                         1,
-                         nullptr,
-                         {feature, donors_.data()}},
-                        moved_.data());
-    swap_keys();
+  struct Slot {
+    std::uint32_t turn = 0;  ///< Row i takes the feature from donors_[i + turn].
+    bool is_used = false;
+    std::uint64_t last_visit = 0;
     double rise = 0;
-    for (std::size_t i = 0; i < count; ++i) {
-      rise += loss(moved_[i], staged.first + rows_[i]) - losses_[places_[i]];
+  };
+
+  /// A row that walks from `start` with one slot's key taken from a donor.
+  struct Walker {
+    std::uint32_t start;
+    std::uint32_t place;  ///< In `rows_`.
+    std::uint32_t slot;
+    std::uint32_t key;
+  };
+
+  void read_tree(const Tree& tree, Rises& rises) {
+    tree_ = &tree;
+    parents_.assign(tree.nodes.size + 1, kNoParent);
+    const int shift = offset_shift(shape_);
+    for (std::uint32_t index = 0; index < tree.nodes.size; ++index) {
+      const Node node = tree.nodes[index];
+      std::size_t slot = test_.slot(node);
+      std::size_t left = node.is_stop() ? tree.nodes.size : index + (node.link >> shift);
+      if (node.is_detour()) {
+        const Detour& detour = tree.detours[node.payload - Node::kDetour];
+        slot = detour.test.feature + 1;
+        left = index + detour.offset;
+      }
+      parents_[left] = parents_[std::min(left + 1, tree.nodes.size)] = index;
+      if (!std::exchange(slots_[slot].is_used, true) && slot > 0) rises.emplace_back(slot - 1, 0);
     }
-    return rise;
+    require<FormatError>(std::find(parents_.begin() + 1, parents_.end(), kNoParent) == parents_.end(),
+                         "The model is damaged: a tree's nodes are out of order");
   }
 
-  double loss(const Node* leaf, std::size_t row) const {
+  void follow(std::size_t first, std::size_t count) {
+    Walker own[kMostInLockstep];
+    const Node* leaves[kMostInLockstep];
+    double losses[kMostInLockstep];
+    for (std::size_t i = 0; i < count; ++i)
+      own[i] = {0, static_cast<std::uint32_t>(first + i), 0, 0};
+    walk(own, count, 8, leaves);
+    walkers_.clear();
+    for (std::size_t i = 0; i < count; ++i) {
+      losses[i] = loss(leaves[i], rows_[first + i]);
+      add_walkers(own[i].place, static_cast<std::uint32_t>(leaves[i] - tree_->nodes.data));
+    }
+    for (std::size_t done = 0; done < walkers_.size(); done += kMostInLockstep) {
+      const Walker* some = &walkers_[done];
+      const std::size_t size = std::min(kMostInLockstep, walkers_.size() - done);
+      walk(some, size, 4, leaves);
+      for (std::size_t i = 0; i < size; ++i) {
+        slots_[some[i].slot].rise +=
+            loss(leaves[i], rows_[some[i].place]) - losses[some[i].place - first];
+      }
+    }
+  }
+
+  /// One for each feature whose donor would leave the row's path, from where it first does.
+  BAGWOOD_NOINLINE void add_walkers(std::uint32_t place, std::uint32_t leaf) {
+    const Node* nodes = tree_->nodes.data;
+    const int shift = offset_shift(shape_);
+    const std::uint32_t* donors = &donors_[place];
+    exits_.resize(std::max<std::size_t>(exits_.size(), 64));
+    std::size_t count = 0;
+    for (std::uint32_t child = leaf, parent = 0; child != 0; child = parent) {
+      parent = parents_[child];
+      const Node node = nodes[parent];
+      Walker exit{0, place, static_cast<std::uint32_t>(test_.slot(node)), 0};
+      if (node.is_stop()) exit.slot = tree_->detours[node.payload - Node::kDetour].test.feature + 1;
+      exit.key = key_of_(donors[slots_[exit.slot].turn], exit.slot);
+      exit.start = node.is_stop() ? static_cast<std::uint32_t>(pass(exit, nodes + parent) - nodes)
+                                  : parent + (node.link >> shift) + goes_right(node, exit.key);
+      if (count == exits_.size()) exits_.resize(2 * count);
+      exits_[count] = exit;
+      count += static_cast<std::size_t>(exit.start != child);
+    }
+    Walker* next = walkers_.extend(count);
+    ++visit_;
+    while (count-- > 0) {
+      *next = exits_[count];
+      next += static_cast<int>(std::exchange(slots_[next->slot].last_visit, visit_) != visit_);
+    }
+    walkers_.end_at(next);
+  }
+
+  BAGWOOD_INLINE void walk(const Walker* walkers, std::size_t count, std::uint32_t first_steps,
+                           const Node** leaves) const {
+    std::uint32_t rows[kMostInLockstep];
+    for (std::size_t i = 0; i < count; ++i) {
+      leaves[i] = tree_->nodes.data + walkers[i].start;
+      rows[i] = rows_[walkers[i].place];
+    }
+    walk_in_lockstep(
+        shape_, leaves, count, first_steps,
+        [this, walkers, &rows, key_of = key_of_, test = test_](std::size_t i, Node node) {
+          const std::size_t slot = test.slot(node);
+          const std::uint32_t own = in_register(key_of(rows[i], slot));
+          const std::uint32_t donated = in_register(walkers[i].key);
+          return goes_right(node, slot == walkers[i].slot ? donated : own);
+        },
+        [&](std::size_t i, const Node* node) { return pass(walkers[i], node); });
+  }
+
+  BAGWOOD_INLINE bool goes_right(Node node, std::uint32_t key) const {
+    return test_.goes_right([&]() -> const Tree& { return *tree_; }, node, key);
+  }
+
+  BAGWOOD_NOINLINE const Node* pass(const Walker& walker, const Node* detour) const {
+    return take_detour(*tree_, shape_, detour, [&](std::uint32_t feature) {
+      const bool is_shuffled = feature + 1 == walker.slot;
+      const std::size_t row =
+          is_shuffled ? donors_[walker.place + slots_[walker.slot].turn] : rows_[walker.place];
+      return number_at(data_.features, row, feature);
+    });
+  }
+
+  BAGWOOD_INLINE double loss(const Node* leaf, std::size_t row) const {
     const Targets& targets = data_.targets;
-    const Leaves leaves(*tree_, width_);
     double sum = 0;
     if (targets.labels == nullptr) {
-      leaves.read(leaf->payload, [&](std::size_t output, double value) {
-        const double error =
-            (value - targets.values[row * width_ + output]) * scales_[output].factor;
-        sum += error * error;
-      });
+      Leaves(*tree_, width_, LeafForm::dense)
+          .read(leaf->payload, [&](std::size_t output, double value) {
+            const double error =
+                (value - targets.values[row * width_ + output]) * scales_[output].factor;
+            sum += error * error;
+          });
       return width_ == 1 ? sum : sum / static_cast<double>(width_);
     }
     const std::int32_t* label = targets.labels + row * targets.outputs;
@@ -197,7 +207,7 @@ class Shuffler {
       return static_cast<int>(leaf->payload) != *label;
     const std::uint32_t* classes = targets.classes.data();
     std::size_t first_column = 0;
-    read_votes(leaves, shape_, leaf->payload, [&](std::size_t column) {
+    read_votes({*tree_, width_}, shape_, leaf->payload, [&](std::size_t column) {
       if (column != first_column + *label++) sum = 1;
       first_column += *classes++;
     });
@@ -209,22 +219,37 @@ class Shuffler {
   std::size_t width_;
   const TrainingData& data_;
   const std::vector<Scale>& scales_;
-  Worker& worker_;
-  TreeByTree walker_;
+  KeyOf key_of_;
+  KeyTest<Plain> test_;
 
   const Tree* tree_ = nullptr;
-  PathFeatures paths_;
+  std::vector<std::uint32_t> parents_;  ///< By node, and one more that leaves write to.
+  std::vector<Slot> slots_;
   std::vector<std::uint32_t> counts_;
-  std::vector<std::uint32_t> left_out_;
-  std::vector<std::uint32_t> shuffled_;
-
-  std::vector<std::vector<std::uint32_t>> reached_;  ///< By used feature: places in the walk.
-  std::vector<double> losses_;                       ///< By place in the walk.
-
-  // For the rows that one feature may move.
-  std::vector<std::uint32_t> places_, rows_, donors_, keys_;
-  std::vector<const Node*> moved_;
+  std::vector<std::uint32_t> rows_;    ///< Those left out.
+  std::vector<std::uint32_t> donors_;  ///< The same, shuffled, and twice over.
+  std::vector<Walker> exits_;
+  List<Walker> walkers_;
+  std::uint64_t visit_ = 0;
 };
+
+/// Returns whether any is missing.
+bool write_all_keys(const Table& table, const Shape& shape, std::uint32_t* keys,
+                    const Execution& execution) {
+  const std::size_t slots = shape.features + 1;
+  const std::size_t step = divide_up<std::size_t>(1 << 16, slots);
+  std::atomic<bool> has_missing{false};
+  const std::size_t threads = threads_for(static_cast<double>(table.rows() * slots), execution);
+  run_parallel(divide_up(table.rows(), step), threads, execution, [&](Worker& worker) {
+    for (std::size_t task = 0; worker.next(task);) {
+      const std::size_t first = task * step;
+      if (write_keys(table, shape, first, std::min(step, table.rows() - first),
+                     keys + first * slots))
+        has_missing = true;
+    }
+  });
+  return has_missing;
+}
 
 }  // namespace
 
@@ -233,16 +258,37 @@ Importances permutation_importances(const Forest& forest, const TrainingData& da
                                     const Execution& execution) {
   check_shapes(forest, data);
   require<InvalidOption>(repeats >= 1, "The 'n_repeats' parameter must be at least 1");
+  const Table& table = data.features;
+  const Shape& shape = forest.shape();
   const std::vector<Scale> scales = scales_of(data);
   std::vector<Rises> by_tree(forest.size());
   std::vector<char> has_rows(forest.size());
-  const double nanoseconds = 100.0 * static_cast<double>(forest.size() * data.features.rows());
-  run_parallel(forest.size(), threads_for(nanoseconds, execution), execution, [&](Worker& worker) {
-    Shuffler shuffler(forest, data, scales, worker);
-    for (std::size_t tree = 0; worker.next(tree);) {
-      has_rows[tree] = static_cast<char>(shuffler.measure(tree, repeats, seed, by_tree[tree]));
+  const auto measure = [&](auto is_plain, auto key_of) {
+    const double nanoseconds = 100.0 * static_cast<double>(forest.size() * table.rows());
+    run_parallel(
+        forest.size(), threads_for(nanoseconds, execution), execution, [&](Worker& worker) {
+          Shuffler<is_plain, decltype(key_of)> shuffler(forest, data, scales, key_of);
+          for (std::size_t tree = 0; worker.next(tree);) {
+            has_rows[tree] =
+                static_cast<char>(shuffler.measure(tree, repeats, seed, by_tree[tree], worker));
+          }
+        });
+  };
+  if (table.is_sparse()) {
+    for (std::size_t row = 0; row < table.rows(); ++row) refuse_infinity(table, row);
+    measure(std::false_type(), [&](std::size_t row, std::size_t slot) {
+      return slot == 0 ? 0 : key_at(table, shape, row, slot - 1);
+    });
+  } else {
+    const Buffer<std::uint32_t> keys(table.rows() * (shape.features + 1));
+    const auto key_of = [all = keys.data(), slots = shape.features + 1](
+                            std::size_t row, std::size_t slot) { return all[row * slots + slot]; };
+    if (write_all_keys(table, shape, keys.data(), execution) || shape.categories) {
+      measure(std::false_type(), key_of);
+    } else {
+      measure(std::true_type(), key_of);
     }
-  });
+  }
   const auto trees = static_cast<double>(std::count(has_rows.begin(), has_rows.end(), 1));
   require<InvalidData>(trees > 0, "No tree left any row out. Fit with bootstrap=True");
 

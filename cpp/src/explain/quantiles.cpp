@@ -82,7 +82,7 @@ QuantileForest::QuantileForest(Forest forest, std::string_view bytes) : forest_(
   const std::size_t ranks = leaves.targets.size();
   expect(leaves.weights.empty() || leaves.weights.size() == ranks, "its targets lack weights");
   for (std::size_t index = 0; index < forest_.size(); ++index) {
-    auto& [starts, entries] = leaves.trees.emplace_back();
+    auto& [starts, entries, briefs] = leaves.trees.emplace_back();
     starts = reader.array<std::uint32_t>();
     entries = reader.array<LeafTargets::Entry>();
     expect(starts.size() == forest_.tree(index).values.size + 1 &&
@@ -92,6 +92,7 @@ QuantileForest::QuantileForest(Forest forest, std::string_view bytes) : forest_(
                std::all_of(entries.begin(), entries.end(),
                            [&](auto entry) { return entry.rank < ranks; }),
            "a leaf's targets are out of range");
+    leaves.trees.back().write_briefs(leaves.targets);
   }
   expect(reader.left() == 0, "it has targets for more trees than it has");
   leaves_ = std::make_shared<const LeafTargets>(std::move(leaves));
@@ -103,9 +104,9 @@ std::string QuantileForest::to_bytes() const {
   writer.array(leaves_->weights);
   writer.put(leaves_->least_half_width);
   writer.array(leaves_->stretches);
-  for (const auto& [starts, entries] : leaves_->trees) {
-    writer.array(starts);
-    writer.array(entries);
+  for (const LeafTargets::OfTree& tree : leaves_->trees) {
+    writer.array(tree.starts);
+    writer.array(tree.entries);
   }
   return std::move(writer.bytes);
 }

@@ -53,9 +53,9 @@ std::vector<RowSet> left_out_rows(const TrainingData& data, const Execution& exe
 }
 
 TreeByTree::TreeByTree(const Forest& forest, const Table& table)
-    : find_leaves(BAGWOOD_KERNEL(find_leaves)),
+    : find_leaves_(BAGWOOD_KERNEL(find_leaves)),
       forest_(forest),
-      stager_(table, forest.shape(), Pairing::always),
+      stager_(table, forest.shape()),
       block_rows_(std::max<std::size_t>((std::size_t{1} << 22) / (table.columns() + 1), 16)) {}
 
 Walk TreeByTree::start_block(std::size_t tree, const std::vector<std::uint32_t>& rows,

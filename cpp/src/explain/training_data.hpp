@@ -36,16 +36,15 @@ class TreeByTree {
   void walk(std::size_t tree, const std::vector<std::uint32_t>& rows, const Visit& visit) {
     for (std::size_t place = 0; place < rows.size(); place += in_block_.size()) {
       const Walk walk = start_block(tree, rows, place);
-      find_leaves(walk, leaves_.data());
+      find_leaves_(walk, leaves_.data());
       visit(walk, leaves_.data(), place);
     }
   }
 
-  void (*const find_leaves)(const Walk&, const Node**);
-
  private:
   Walk start_block(std::size_t tree, const std::vector<std::uint32_t>& rows, std::size_t place);
 
+  decltype(&baseline::find_leaves) find_leaves_;
   const Forest& forest_;
   Stager stager_;
   std::size_t block_rows_;

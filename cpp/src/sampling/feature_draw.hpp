@@ -31,7 +31,7 @@ class FeatureDraw {
   }
 
   int preferred() const { return static_cast<int>(preferred_); }
-  bool has_more() const { return drawn_ < size_; }
+  int left() const { return static_cast<int>(size_ - drawn_); }
 
   BAGWOOD_INLINE std::uint32_t next() {
     const std::size_t end = drawn_ < preferred_ ? preferred_ : size_;

@@ -31,10 +31,12 @@ Plan plan_blocks(const Batch& batch, const Execution& execution) {
   const std::size_t threads = threads_for(per_row * static_cast<double>(rows), execution);
   if (batch.block_rows > 0) return {threads, batch.block_rows};
   const std::size_t tree_bytes = forest.tree(0).header().block_size();
+  const bool is_small = tree_bytes <= 16 << 10;
   const std::size_t block_bytes =
       std::clamp<std::size_t>((tree_bytes > 256 << 10 ? 16 : 4) * tree_bytes, 128 << 10, 16 << 20);
   const std::size_t row_bytes =
-      4 * table.columns() + 8 * std::min<std::size_t>(forest.shape().width(), 64) + 8;
+      (forest.shape().categories ? 12 : 4) * table.columns() +
+      (is_small ? 8 * std::min<std::size_t>(forest.shape().width(), 64) + 8 : 16);
   const std::size_t tile = row_bytes <= 512 << 10 ? Stager::kTileRows : 4;
   const std::size_t most_rows =
       std::clamp<std::size_t>(block_bytes / row_bytes, tile, batch.most_rows);
@@ -43,7 +45,7 @@ Plan plan_blocks(const Batch& batch, const Execution& execution) {
 
   // Few rows go through several trees at once, so that there are always enough walkers. Small trees
   // do too, so that each sum is read and written once for them all.
-  const std::size_t together = tree_bytes <= 16 << 10 ? 4 : 1;
+  const std::size_t together = is_small ? 4 : 1;
   return {threads, block_rows, std::max(together, 1024 / block_rows / together * together)};
 }
 

@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "bagwood/table.hpp"
+#include "base/kernel.hpp"
 #include "data/cells.hpp"
 #include "model/categories.hpp"
 #include "model/tree.hpp"
@@ -39,6 +40,16 @@ std::uint32_t key_at(const Table& table, const Shape& shape, std::size_t row, st
 
 /// Throws InfiniteValue if the row has one.
 void refuse_infinity(const Table& table, std::size_t row);
+
+/// What some cells held besides finite floats. A finite double can be beyond them too.
+struct Oddities {
+  std::uint32_t missing = 0;
+  std::uint32_t beyond_floats = 0;
+};
+
+/// write_keys(), as if all the features were ordered, and with no check.
+BAGWOOD_DECLARE_KERNEL(Oddities convert_cells(const Table& table, bool rounds, std::size_t first,
+                                              std::size_t count, std::uint32_t* keys))
 
 /// Writes rows of a dense table: 0, and then a key for each feature. Returns whether an ordered
 /// feature is missing. Throws InfiniteValue.

@@ -7,11 +7,8 @@
 
 namespace bagwood {
 
-Stager::Stager(const Table& table, const Shape& shape, Pairing pairing)
-    : table_(table),
-      shape_(shape),
-      slots_(table.columns() + 1),
-      always_paired_(pairing == Pairing::always || shape.categories) {}
+Stager::Stager(const Table& table, const Shape& shape)
+    : table_(table), shape_(shape), slots_(table.columns() + 1) {}
 
 void Stager::stage(std::size_t first, std::size_t count) {
   for (const std::uint32_t index : copied_) columns_[index] = {};
@@ -60,7 +57,7 @@ const std::int32_t* Stager::copy_column(std::uint32_t index) {
 void Stager::stage_dense(std::size_t first, std::size_t count) {
   std::uint32_t* keys = keys_.reserve(count * slots_);
   rows_ = {keys, slots_, false, first, count};
-  if (!write_keys(table_, shape_, first, count, keys) && !always_paired_) return;
+  if (!write_keys(table_, shape_, first, count, keys) && !shape_.categories) return;
   const StagedRows pairs{pairs_.reserve(2 * count * slots_), 2 * slots_, true, first, count};
   for (std::size_t i = 0, end = count * slots_; i < end; ++i) {
     pairs.write(pairs.keys + 2 * i, keys[i]);
@@ -88,7 +85,7 @@ void Stager::stage_sparse(std::size_t first, std::size_t count) {
   const Compressed& matrix = table_.compressed();
   visit_type(matrix.values.type, [&](auto type) {
     using T = decltype(type);
-    bool paired = always_paired_;
+    bool paired = false;
     const std::size_t end = index_at(matrix.starts, first + count);
     for (std::size_t entry = index_at(matrix.starts, first); entry < end; ++entry) {
       paired = paired || key_of<true>(cell<T>(matrix.values, entry)) == kMissingKey;

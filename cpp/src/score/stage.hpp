@@ -31,15 +31,13 @@ struct StagedRows {
   }
 };
 
-enum class Pairing : std::uint8_t { where_needed, always };
-
 class Stager {
  public:
   /// The rows that a crown takes at a time.
   static constexpr std::size_t kTileRows = 32;
 
-  /// The table is dense or CSR. If the rows are always paired, any key may be written into them.
-  Stager(const Table& table, const Shape& shape, Pairing pairing = Pairing::where_needed);
+  /// The table is dense or CSR.
+  Stager(const Table& table, const Shape& shape);
 
   /// Replaces the staged rows. Throws InfiniteValue.
   void stage(std::size_t first, std::size_t count);
@@ -74,7 +72,6 @@ class Stager {
   const Table& table_;
   const Shape& shape_;
   std::size_t slots_;
-  bool always_paired_;
   StagedRows rows_;
   Buffer<std::uint32_t> keys_;  ///< With categories, these stay as write_keys() left them.
   Buffer<std::uint32_t> pairs_;

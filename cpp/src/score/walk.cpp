@@ -192,11 +192,8 @@ class Pool {
   BAGWOOD_NOINLINE const Node* pass_detours(Walker walker) const {
     const auto rows = static_cast<std::uint32_t>(walk_.rows.size);
     const Tree& tree = walk_.forest.tree(walk_.first_tree + walker.result / rows);
-    const std::uint32_t place = walker.result % rows;
+    const std::size_t row = staged_.first + walk_.rows[walker.result % rows];
     const auto value_of = [&](std::uint32_t feature) {
-      const bool is_swapped = walk_.swap.donors != nullptr && feature == walk_.swap.feature;
-      const std::size_t row =
-          is_swapped ? walk_.swap.donors[place] : staged_.first + walk_.rows[place];
       return number_at(walk_.stager.table(), row, feature);
     };
     const Node* node = walker.node;

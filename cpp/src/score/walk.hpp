@@ -12,12 +12,6 @@
 
 namespace bagwood {
 
-/// Says that the walking rows were given one feature's keys from other rows of the table.
-struct Swap {
-  std::uint32_t feature = 0;
-  const std::uint32_t* donors = nullptr;  ///< For each of Walk::rows.
-};
-
 /// Some of the staged rows, each through some neighbouring trees. Trees that have orders walk
 /// alone, after Stager::rank_for().
 struct Walk {
@@ -27,7 +21,6 @@ struct Walk {
   std::size_t first_tree;
   std::size_t trees = 1;
   const Crown* crowns = nullptr;  ///< For every tree, or null to walk from the roots.
-  Swap swap{};
 };
 
 /// Writes the leaves reached, tree by tree and in the order of `rows`.

@@ -40,7 +40,9 @@ class Features {
   BAGWOOD_INLINE bool draw(const Run& run, int wanted, const Varies& varies) {
     draw_.restart(run.key);
     std::uint32_t* drawn = drawn_.data();
-    for (int batch = std::min(wanted, draw_.preferred()); draw_.has_more(); batch = 1) {
+    int batch = std::min(wanted, draw_.preferred());
+    // Later rounds stop at their first find. They grow only so that their loads can overlap.
+    for (int round = 0; draw_.left() > 0; batch = std::min({++round, 256, draw_.left()})) {
       int count = 0;
       for (int i = 0; i < batch; ++i) {
         drawn[count] = draw_.next();
@@ -54,6 +56,7 @@ class Features {
         constant_in_[feature] = {run.begin,
                                  (run.begin + run.size) & -static_cast<int>(is_constant)};
         found |= !is_constant;
+        if (round > 0 && found) break;
       }
       if (found) return true;
     }

@@ -123,7 +123,8 @@ EncodeOptions resolve_encoding(const ForestOptions& options, const Table& featur
   constexpr std::size_t kManyCells = std::size_t{1} << 24;
   if (options.tree.splitter == Splitter::best && !features.is_sparse() &&
       features.rows() * features.columns() >= kManyCells) {
-    encoding.most_values = std::max<std::size_t>(1 << 16, features.rows() / 64);
+    encoding.most_values =
+        std::clamp<std::size_t>(1 << 16, features.rows() / 64, features.rows() / 4);
   }
   return encoding;
 }

@@ -1,0 +1,37 @@
+site_name: bagwood
+site_dir: build/site
+strict: true
+theme:
+  name: material
+  font: false
+markdown_extensions: [pymdownx.superfences]
+validation:
+  anchors: warn
+  omitted_files: warn
+nav:
+  - index.md
+  - bagging.md
+  - migrating.md
+  - tables.md
+  - scoring.md
+  - cpp.md
+  - understanding.md
+  - scale.md
+  - reference.md
+  - format.md
+  - benchmarks.md
+  - architecture.md
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          options:
+            # The estimators' lists of parameters are put together at import.
+            force_inspection: true
+            docstring_style: numpy
+            docstring_options: {warnings: false}
+            inherited_members: true
+            show_bases: false
+            show_root_heading: true
+            show_source: false
