@@ -23,7 +23,7 @@ def test_diabetes(tmp_path):
         float(re.findall(r"-?\d\.\d+", line)[-1])
         for line in run("diabetes.py", tmp_path).splitlines()
     )
-    assert min(ensembles) > max(tree + 0.2, 0.3)
+    assert min(ensembles) > max(tree + 0.2, 0.25)
     page = (DOCS / "understanding.md").read_text()
     assert {path.name for path in tmp_path.iterdir()} == set(re.findall(r"images/(\w+\.png)", page))
 

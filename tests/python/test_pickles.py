@@ -1,7 +1,7 @@
-"""Pickles keep everything, and those of earlier releases still open.
+"""Pickles keep everything, and the pickles and files of earlier releases still open.
 
-Each file in pickles/ was written by the release that introduced its version, and never changes.
-It holds {name: (model, X, what the model said of X)}.
+Everything in released/ was written by the release that introduced its version, and never changes. A
+pickle holds {name: (model, X, what the model said of X)}, and from version 2 also its quantiles.
 """
 
 import pickle
@@ -13,17 +13,44 @@ import pytest
 import bagwood
 from common import ENSEMBLES, ESTIMATORS, assert_same_trees, data_for, make, scores_of
 
+RELEASED = Path(__file__).parent / "released"
+
 
 @pytest.mark.parametrize("kind", ESTIMATORS)
-def test_version_1_opens_whole(kind):
-    saved = pickle.loads((Path(__file__).parent / "pickles" / "version_1.pickle").read_bytes())
+def test_version_1_opens_whole(kind, tmp_path):
+    saved = pickle.loads((RELEASED / "version_1.pickle").read_bytes())
     model, X, expected = saved[kind.__name__]
     assert type(model) is kind
+    model.save(tmp_path / "model")
+    np.testing.assert_array_equal(scores_of(bagwood.load(tmp_path / "model"), X), expected)
     np.testing.assert_array_equal(scores_of(model, X), expected)
     if kind in ENSEMBLES:
         assert np.isfinite(model.oob_score_)
         distinct_rows = [len(set(sample)) for sample in model.estimators_samples_]
         assert distinct_rows == [tree.tree_.n_node_samples[0] for tree in model]
+
+
+@pytest.mark.filterwarnings("ignore:X does not have valid feature names")
+@pytest.mark.parametrize(
+    "name", [*(kind.__name__ for kind in ESTIMATORS), "QuantileForestRegressor", "imported"]
+)
+def test_version_2_opens_whole(name):
+    pickled, rows, expected, quantiles = pickle.loads((RELEASED / "version_2.pickle").read_bytes())[
+        name
+    ]
+    path = RELEASED / "version_2" / f"{name}.bagwood"
+    loaded, scorer = bagwood.load(path), bagwood.Scorer(path)
+    assert (type(loaded), loaded.get_params()) == (type(pickled), pickled.get_params())
+    assert_same_trees(loaded, pickled)
+    np.testing.assert_array_equal(
+        getattr(scorer, "predict_proba" if hasattr(loaded, "classes_") else "predict")(rows),
+        expected,
+    )
+    for model in (pickled, loaded):
+        np.testing.assert_array_equal(scores_of(model, rows), expected)
+        if quantiles is not None:
+            found = model.predict_quantiles(rows, [0.2, 0.7]), model.predict_interval(rows)
+            np.testing.assert_array_equal(np.hstack(found), quantiles)
 
 
 @pytest.mark.parametrize("kind", ENSEMBLES)

@@ -22,18 +22,18 @@ namespace {
 /// The features that a tree uses, each with the mean rise in its loss.
 using Rises = std::vector<std::pair<std::uint32_t, double>>;
 
-/// key_of(row, slot) is as write_keys() gives it.
-template <bool Plain, class KeyOf>
+/// keys_of(row)[slot] is as write_keys() gives it.
+template <bool Plain, class KeysOf>
 class Shuffler {
  public:
   Shuffler(const Forest& forest, const TrainingData& data, const std::vector<Scale>& scales,
-           KeyOf key_of)
+           KeysOf keys_of)
       : forest_(forest),
         shape_(forest.shape()),
         width_(shape_.width()),
         data_(data),
         scales_(scales),
-        key_of_(key_of),
+        keys_of_(keys_of),
         test_(shape_),
         slots_(shape_.features + 1) {}
 
@@ -53,12 +53,9 @@ class Shuffler {
 
     Random random(stream_key(seed, index, Stream::order));
     for (std::size_t repeat = 0; repeat < repeats; ++repeat) {
-      // Any rotation of a random order is a random order, so one shuffle serves every feature.
+      // One shuffle serves every feature, since they are changed one at a time.
       donors_ = rows_;
       for (std::uint32_t i = size; i > 1; --i) std::swap(donors_[i - 1], donors_[random.below(i)]);
-      donors_.resize(2 * rows_.size());
-      std::copy_n(donors_.begin(), size, donors_.begin() + size);
-      for (const auto& [feature, rise] : rises) slots_[feature + 1].turn = random.below(size);
       for (std::size_t first = 0; first < size; first += kMostInLockstep) {
         follow(first, std::min<std::size_t>(kMostInLockstep, size - first));
         worker.check();
@@ -74,9 +71,8 @@ class Shuffler {
   static constexpr std::uint32_t kNoParent = ~0U;
 
   struct Slot {
-    std::uint32_t turn = 0;  ///< Row i takes the feature from donors_[i + turn].
     bool is_used = false;
-    std::uint64_t last_visit = 0;
+    std::uint64_t last_exit = 0;  ///< The last visit on which its donor left a row's path.
     double rise = 0;
   };
 
@@ -90,22 +86,27 @@ class Shuffler {
 
   void read_tree(const Tree& tree, Rises& rises) {
     tree_ = &tree;
-    parents_.assign(tree.nodes.size + 1, kNoParent);
+    parents_.assign(tree.nodes.size + 2, kNoParent);
     const int shift = offset_shift(shape_);
     for (std::uint32_t index = 0; index < tree.nodes.size; ++index) {
       const Node node = tree.nodes[index];
       std::size_t slot = test_.slot(node);
-      std::size_t left = node.is_stop() ? tree.nodes.size : index + (node.link >> shift);
+      std::size_t left = index + (node.link >> shift);
       if (node.is_detour()) {
         const Detour& detour = tree.detours[node.payload - Node::kDetour];
         slot = detour.test.feature + 1;
         left = index + detour.offset;
       }
-      parents_[left] = parents_[std::min(left + 1, tree.nodes.size)] = index;
-      if (!std::exchange(slots_[slot].is_used, true) && slot > 0) rises.emplace_back(slot - 1, 0);
+      // A leaf writes past the end, to spare a branch.
+      left += (tree.nodes.size - left) & -static_cast<std::size_t>(node.is_leaf());
+      parents_[left] = parents_[left + 1] = index;
+      if (slots_[slot].is_used) continue;
+      slots_[slot].is_used = true;
+      if (slot > 0) rises.emplace_back(slot - 1, 0);
     }
-    require<FormatError>(std::find(parents_.begin() + 1, parents_.end(), kNoParent) == parents_.end(),
-                         "The model is damaged: a tree's nodes are out of order");
+    require<FormatError>(
+        std::find(parents_.begin() + 1, parents_.end(), kNoParent) == parents_.end(),
+        "The model is damaged: a tree's nodes are out of order");
   }
 
   void follow(std::size_t first, std::size_t count) {
@@ -116,13 +117,21 @@ class Shuffler {
       own[i] = {0, static_cast<std::uint32_t>(first + i), 0, 0};
     walk(own, count, 8, leaves);
     walkers_.clear();
+    are_wanted_.clear();
     for (std::size_t i = 0; i < count; ++i) {
+      if constexpr (std::is_pointer_v<decltype(keys_of_(0))>)
+        __builtin_prefetch(keys_of_(donors_[std::min(first + i + 4, donors_.size() - 1)]) + 4);
       losses[i] = loss(leaves[i], rows_[first + i]);
       add_walkers(own[i].place, static_cast<std::uint32_t>(leaves[i] - tree_->nodes.data));
     }
-    for (std::size_t done = 0; done < walkers_.size(); done += kMostInLockstep) {
+    std::size_t wanted = 0;
+    for (std::size_t i = 0, end = walkers_.size(); i < end; ++i) {
+      walkers_[wanted] = walkers_[i];
+      wanted += are_wanted_[i];
+    }
+    for (std::size_t done = 0; done < wanted; done += kMostInLockstep) {
       const Walker* some = &walkers_[done];
-      const std::size_t size = std::min(kMostInLockstep, walkers_.size() - done);
+      const std::size_t size = std::min(kMostInLockstep, wanted - done);
       walk(some, size, 4, leaves);
       for (std::size_t i = 0; i < size; ++i) {
         slots_[some[i].slot].rise +=
@@ -131,46 +140,52 @@ class Shuffler {
     }
   }
 
-  /// One for each feature whose donor would leave the row's path, from where it first does.
+  /// Adds a walker for each node on the row's path. It is wanted if its donor leaves the path
+  /// there, and has not done so higher up.
   BAGWOOD_NOINLINE void add_walkers(std::uint32_t place, std::uint32_t leaf) {
-    const Node* nodes = tree_->nodes.data;
+    path_.clear();
+    for (std::uint32_t node = leaf; node != kNoParent; node = parents_[node])
+      *path_.extend(1) = node;
+    const Node* const nodes = tree_->nodes.data;
     const int shift = offset_shift(shape_);
-    const std::uint32_t* donors = &donors_[place];
-    exits_.resize(std::max<std::size_t>(exits_.size(), 64));
-    std::size_t count = 0;
-    for (std::uint32_t child = leaf, parent = 0; child != 0; child = parent) {
-      parent = parents_[child];
-      const Node node = nodes[parent];
-      Walker exit{0, place, static_cast<std::uint32_t>(test_.slot(node)), 0};
-      if (node.is_stop()) exit.slot = tree_->detours[node.payload - Node::kDetour].test.feature + 1;
-      exit.key = key_of_(donors[slots_[exit.slot].turn], exit.slot);
-      exit.start = node.is_stop() ? static_cast<std::uint32_t>(pass(exit, nodes + parent) - nodes)
-                                  : parent + (node.link >> shift) + goes_right(node, exit.key);
-      if (count == exits_.size()) exits_.resize(2 * count);
-      exits_[count] = exit;
-      count += static_cast<std::size_t>(exit.start != child);
+    const auto donor = keys_of_(donors_[place]);
+    const std::uint64_t visit = ++visit_;
+    const std::uint32_t* const path = &path_[0];
+    Slot* const slots = slots_.data();
+    Walker* walker = walkers_.extend(path_.size() - 1);
+    std::uint32_t* is_wanted = are_wanted_.extend(path_.size() - 1);
+    for (std::size_t step = path_.size() - 1; step > 0; --step, ++walker) {
+      const Node node = nodes[path[step]];
+      const std::uint32_t slot = node.is_stop()
+                                     ? tree_->detours[node.payload - Node::kDetour].test.feature + 1
+                                     : test_.slot(node);
+      const std::uint32_t key = donor[slot];
+      const std::uint32_t start = node.is_stop()
+                                      ? pass({0, place, slot, key}, nodes + path[step]) - nodes
+                                      : path[step] + (node.link >> shift) + goes_right(node, key);
+      const std::uint64_t last_exit = slots[slot].last_exit;
+      const bool exits = start != path[step - 1];
+      slots[slot].last_exit = std::max(last_exit, visit & -std::uint64_t{exits});
+      *is_wanted++ = exits & (last_exit != visit);
+      walker->start = start;
+      walker->place = place;
+      walker->slot = slot;
+      walker->key = key;
     }
-    Walker* next = walkers_.extend(count);
-    ++visit_;
-    while (count-- > 0) {
-      *next = exits_[count];
-      next += static_cast<int>(std::exchange(slots_[next->slot].last_visit, visit_) != visit_);
-    }
-    walkers_.end_at(next);
   }
 
   BAGWOOD_INLINE void walk(const Walker* walkers, std::size_t count, std::uint32_t first_steps,
                            const Node** leaves) const {
-    std::uint32_t rows[kMostInLockstep];
+    decltype(keys_of_(0)) rows[kMostInLockstep];
     for (std::size_t i = 0; i < count; ++i) {
       leaves[i] = tree_->nodes.data + walkers[i].start;
-      rows[i] = rows_[walkers[i].place];
+      rows[i] = keys_of_(rows_[walkers[i].place]);
     }
     walk_in_lockstep(
         shape_, leaves, count, first_steps,
-        [this, walkers, &rows, key_of = key_of_, test = test_](std::size_t i, Node node) {
+        [this, walkers, &rows, test = test_](std::size_t i, Node node) {
           const std::size_t slot = test.slot(node);
-          const std::uint32_t own = in_register(key_of(rows[i], slot));
+          const std::uint32_t own = in_register(rows[i][slot]);
           const std::uint32_t donated = in_register(walkers[i].key);
           return goes_right(node, slot == walkers[i].slot ? donated : own);
         },
@@ -184,8 +199,7 @@ class Shuffler {
   BAGWOOD_NOINLINE const Node* pass(const Walker& walker, const Node* detour) const {
     return take_detour(*tree_, shape_, detour, [&](std::uint32_t feature) {
       const bool is_shuffled = feature + 1 == walker.slot;
-      const std::size_t row =
-          is_shuffled ? donors_[walker.place + slots_[walker.slot].turn] : rows_[walker.place];
+      const std::size_t row = is_shuffled ? donors_[walker.place] : rows_[walker.place];
       return number_at(data_.features, row, feature);
     });
   }
@@ -219,16 +233,17 @@ class Shuffler {
   std::size_t width_;
   const TrainingData& data_;
   const std::vector<Scale>& scales_;
-  KeyOf key_of_;
+  KeysOf keys_of_;
   KeyTest<Plain> test_;
 
   const Tree* tree_ = nullptr;
-  std::vector<std::uint32_t> parents_;  ///< By node, and one more that leaves write to.
+  std::vector<std::uint32_t> parents_;  ///< By node.
   std::vector<Slot> slots_;
   std::vector<std::uint32_t> counts_;
   std::vector<std::uint32_t> rows_;    ///< Those left out.
-  std::vector<std::uint32_t> donors_;  ///< The same, shuffled, and twice over.
-  std::vector<Walker> exits_;
+  std::vector<std::uint32_t> donors_;  ///< The same, shuffled.
+  List<std::uint32_t> path_;
+  List<std::uint32_t> are_wanted_;
   List<Walker> walkers_;
   std::uint64_t visit_ = 0;
 };
@@ -263,11 +278,11 @@ Importances permutation_importances(const Forest& forest, const TrainingData& da
   const std::vector<Scale> scales = scales_of(data);
   std::vector<Rises> by_tree(forest.size());
   std::vector<char> has_rows(forest.size());
-  const auto measure = [&](auto is_plain, auto key_of) {
+  const auto measure = [&](auto is_plain, auto keys_of) {
     const double nanoseconds = 100.0 * static_cast<double>(forest.size() * table.rows());
     run_parallel(
         forest.size(), threads_for(nanoseconds, execution), execution, [&](Worker& worker) {
-          Shuffler<is_plain, decltype(key_of)> shuffler(forest, data, scales, key_of);
+          Shuffler<is_plain, decltype(keys_of)> shuffler(forest, data, scales, keys_of);
           for (std::size_t tree = 0; worker.next(tree);) {
             has_rows[tree] =
                 static_cast<char>(shuffler.measure(tree, repeats, seed, by_tree[tree], worker));
@@ -276,17 +291,15 @@ Importances permutation_importances(const Forest& forest, const TrainingData& da
   };
   if (table.is_sparse()) {
     for (std::size_t row = 0; row < table.rows(); ++row) refuse_infinity(table, row);
-    measure(std::false_type(), [&](std::size_t row, std::size_t slot) {
-      return slot == 0 ? 0 : key_at(table, shape, row, slot - 1);
-    });
+    measure(std::false_type(), [&](std::size_t row) { return KeysInPlace{&table, &shape, row}; });
   } else {
     const Buffer<std::uint32_t> keys(table.rows() * (shape.features + 1));
-    const auto key_of = [all = keys.data(), slots = shape.features + 1](
-                            std::size_t row, std::size_t slot) { return all[row * slots + slot]; };
+    const auto keys_of = [all = keys.data(), slots = shape.features + 1](
+                             std::size_t row) -> const std::uint32_t* { return all + row * slots; };
     if (write_all_keys(table, shape, keys.data(), execution) || shape.categories) {
-      measure(std::false_type(), key_of);
+      measure(std::false_type(), keys_of);
     } else {
-      measure(std::true_type(), key_of);
+      measure(std::true_type(), keys_of);
     }
   }
   const auto trees = static_cast<double>(std::count(has_rows.begin(), has_rows.end(), 1));

@@ -74,7 +74,7 @@ void check_test(const Tree& tree, const Shape& shape, const Test& test) {
   if (feature == nullptr) {
     sound &= test.kind == Test::Kind::value;
   } else if (feature->is_masked()) {
-    sound &= test.kind == Test::Kind::mask && number >= Test::kMaskMark && number < 0x1p32;
+    sound &= test.kind == Test::Kind::mask && number >= 0 && number < 0x1p31;
   } else if (test.kind == Test::Kind::set) {
     const std::uint32_t more_words = feature->size() / 32;
     sound &= number >= 0 && number + more_words < static_cast<double>(tree.words.size);

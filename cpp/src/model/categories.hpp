@@ -46,7 +46,14 @@ struct Categories {
   /// By slot: whether the feature has too many categories for a mask.
   std::vector<std::uint8_t> is_ranked;
   bool any_ranked = false;
+  bool any_masked = false;
 };
+
+/// Whether a key goes right at a node: if it is above a threshold, or has a bit outside a mask.
+BAGWOOD_INLINE bool is_above(std::uint32_t key, std::uint32_t payload,
+                             std::uint32_t compared_bits) {
+  return (key & ~(payload & ~compared_bits)) > (payload & compared_bits);
+}
 
 /// Null for an ordered feature.
 inline const CategoricalFeature* categorical(const Shape& shape, std::size_t feature) {

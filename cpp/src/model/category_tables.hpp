@@ -20,10 +20,10 @@ struct CategoryTables {
     const std::size_t start = sets.size();
     sets.resize(start + feature.size() / 32 + 1);
     for (std::uint32_t number = 0; number < feature.size(); ++number) {
-      sets[start + number / 32] |= static_cast<std::uint32_t>(goes_right(number)) << number % 32;
+      sets[start + number / 32] |= static_cast<std::uint32_t>(!goes_right(number)) << number % 32;
     }
     test.kind = feature.is_masked() ? Test::Kind::mask : Test::Kind::set;
-    test.threshold = Number::of(feature.is_masked() ? sets.back() | Test::kMaskMark : start);
+    test.threshold = Number::of(feature.is_masked() ? sets.back() : start);
     if (feature.is_masked()) sets.pop_back();
   }
 };

@@ -45,6 +45,7 @@ void Shape::set_category_values(CategoryValues values) {
     made->find[feature] = &made->features.back();
     if (made->features.back().is_masked()) {
       std::fill_n(&made->compared_bits[2 * (feature + 1)], 2, 0);
+      made->any_masked = true;
     } else {
       made->is_ranked[feature + 1] = 1;
       made->any_ranked = true;

@@ -26,9 +26,9 @@ inline Detour decode_split(Span<Detour> detours, const Shape& shape, Node node) 
 inline bool category_goes_right(const Tree& tree, const CategoricalFeature& feature,
                                 const Test& test, std::uint32_t number) {
   if (number == feature.size()) return test.missing_left == 0;
-  if (test.kind == Test::Kind::mask) return (test.bits() >> number & 1) != 0;
+  if (test.kind == Test::Kind::mask) return (test.bits() >> number & 1) == 0;
   if (test.kind == Test::Kind::set) {
-    return (tree.words[test.bits() + number / 32] >> number % 32 & 1) != 0;
+    return (tree.words[test.bits() + number / 32] >> number % 32 & 1) == 0;
   }
   const std::uint32_t key = tree.order_of(test.feature)[number];
   if (key == kMissingKey) return test.missing_left == 0;

@@ -43,12 +43,9 @@ struct Test {
   enum class Kind : std::uint8_t {
     value,  ///< Values up to it go left.
     rank,   ///< Categories up to it in the tree's Order go left.
-    mask,   ///< A bit for each category that goes right, and kMaskMark.
+    mask,   ///< A bit for each category that goes left. The top bit is clear.
     set,    ///< Where such bits start in Tree::words, for more categories than a mask holds.
   };
-
-  /// Set in every mask, so that kMissingKey has a bit in common with it.
-  static constexpr std::uint32_t kMaskMark = 1U << 31;
 
   Number threshold;
   std::uint32_t feature = 0;

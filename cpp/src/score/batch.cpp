@@ -35,7 +35,7 @@ Plan plan_blocks(const Batch& batch, const Execution& execution) {
   const std::size_t block_bytes =
       std::clamp<std::size_t>((tree_bytes > 256 << 10 ? 16 : 4) * tree_bytes, 128 << 10, 16 << 20);
   const std::size_t row_bytes =
-      (forest.shape().categories ? 12 : 4) * table.columns() +
+      (forest.shape().categories ? 8 : 4) * table.columns() +
       (is_small ? 8 * std::min<std::size_t>(forest.shape().width(), 64) + 8 : 16);
   const std::size_t tile = row_bytes <= 512 << 10 ? Stager::kTileRows : 4;
   const std::size_t most_rows =

@@ -29,7 +29,7 @@ struct CrownReader {
     const std::uint32_t compared =
         categories != nullptr ? categories->compared_bits[selector] : ~0U;
     question = {selector, static_cast<std::int32_t>((node->payload & compared) ^ 1U << 31),
-                static_cast<std::int32_t>(node->payload | compared),
+                static_cast<std::int32_t>(~node->payload | compared),
                 (1U << exits) - (1U << first_exit)};
     add(left + 1);
   }

@@ -3,12 +3,12 @@
 #include "bagwood/error.hpp"
 
 namespace bagwood {
-std::uint32_t key_at(const Table& table, const Shape& shape, std::size_t row, std::size_t column) {
-  const Number value = number_at(table, row, column);
-  if (const CategoricalFeature* feature = categorical(shape, column)) {
+std::uint32_t KeysInPlace::operator[](std::size_t slot) const {
+  if (slot == 0) return 0;
+  const Number value = number_at(*table, row, slot - 1);
+  if (const CategoricalFeature* feature = categorical(*shape, slot - 1))
     return category_key(*feature, value);
-  }
-  return shape.rounds_to_float ? key_of<true>(value.high) : float_key_above(value);
+  return shape->rounds_to_float ? key_of<true>(value.high) : float_key_above(value);
 }
 
 void refuse_infinity(const Table& table, std::size_t row) {

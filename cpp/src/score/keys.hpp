@@ -35,8 +35,14 @@ inline std::uint32_t category_key(const CategoricalFeature& feature, Number valu
   return number == feature.size() ? kMissingKey : 1U << number;
 }
 
-/// The key of one cell of any table.
-std::uint32_t key_at(const Table& table, const Shape& shape, std::size_t row, std::size_t column);
+/// A row's keys by slot, as write_keys() gives them, but found as they are asked for.
+struct KeysInPlace {
+  const Table* table;
+  const Shape* shape;
+  std::size_t row;
+
+  std::uint32_t operator[](std::size_t slot) const;
+};
 
 /// Throws InfiniteValue if the row has one.
 void refuse_infinity(const Table& table, std::size_t row);

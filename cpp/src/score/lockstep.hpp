@@ -72,7 +72,7 @@ class KeyTest {
         key = tree().order_of((selector >> 1) - 1)[key];
     }
     key += static_cast<std::uint32_t>(key == kMissingKey) & selector;  // To 0, if NaN goes left.
-    return (key & (node.payload | compared)) > (node.payload & compared);
+    return is_above(key, node.payload, compared);
   }
 
  private:

@@ -10,10 +10,10 @@
 namespace bagwood {
 namespace {
 
-/// key_in(slot) is as write_keys() gives it.
-template <bool Plain, class KeyIn>
+/// keys[slot] is as write_keys() gives it.
+template <bool Plain, class Keys>
 void average_row(const Forest& forest, const Table& table, std::size_t row, Voting voting,
-                 const KeyIn& key_in, double* prediction) {
+                 Keys keys, double* prediction) {
   const Shape& shape = forest.shape();
   const std::size_t width = shape.width();
   const KeyTest<Plain> test(shape);
@@ -25,9 +25,9 @@ void average_row(const Forest& forest, const Table& table, std::size_t row, Voti
     for (std::size_t i = 0; i < count; ++i) places[i] = forest.tree(first + i).nodes.data;
     walk_in_lockstep(
         shape, places, count, std::clamp<std::uint32_t>(forest.tree(first).header().depth, 1, 8),
-        [&forest, first, test, key_in](std::size_t i, Node node) {
+        [&forest, first, test, keys](std::size_t i, Node node) {
           return test.goes_right([&]() -> const Tree& { return forest.tree(first + i); }, node,
-                                 key_in(test.slot(node)));
+                                 keys[test.slot(node)]);
         },
         [&](std::size_t i, const Node* node) {
           return take_detour(forest.tree(first + i), shape, node,
@@ -47,17 +47,14 @@ void predict_one(const Forest& forest, const Table& table, std::size_t row, Voti
   const Shape& shape = forest.shape();
   if (table.is_sparse() || shape.features >= kMostSlots) {
     refuse_infinity(table, row);
-    const auto key_in = [&](std::size_t slot) {
-      return slot == 0 ? 0 : key_at(table, shape, row, slot - 1);
-    };
-    return average_row<false>(forest, table, row, voting, key_in, prediction);
+    return average_row<false>(forest, table, row, voting, KeysInPlace{&table, &shape, row},
+                              prediction);
   }
   std::uint32_t keys[kMostSlots];
-  const auto key_in = [&keys](std::size_t slot) { return keys[slot]; };
   if (write_keys(table, shape, row, 1, keys) || shape.categories) {
-    return average_row<false>(forest, table, row, voting, key_in, prediction);
+    return average_row<false>(forest, table, row, voting, keys, prediction);
   }
-  average_row<true>(forest, table, row, voting, key_in, prediction);
+  average_row<true>(forest, table, row, voting, keys, prediction);
 }
 
 }  // namespace bagwood

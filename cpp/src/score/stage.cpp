@@ -6,6 +6,11 @@
 #include "score/keys.hpp"
 
 namespace bagwood {
+namespace {
+
+std::uint32_t missing_left(std::uint32_t key) { return key == kMissingKey ? 0 : key; }
+
+}  // namespace
 
 Stager::Stager(const Table& table, const Shape& shape)
     : table_(table), shape_(shape), slots_(table.columns() + 1) {}
@@ -22,18 +27,20 @@ void Stager::stage(std::size_t first, std::size_t count) {
 }
 
 void Stager::rank_for(const Tree& tree) {
-  const StagedRows rows{rows_.keys, rows_.stride, true, rows_.first, rows_.count};
+  const StagedRows rows = rows_;
   const std::size_t slots = slots_;
   for (const Order order : tree.orders) {
     const std::uint32_t* ranks = &tree.words[order.start];
-    const std::uint32_t* number = keys_.data() + order.feature + 1;
-    std::uint32_t* slot = rows.slot(0, order.feature);
-    for (std::size_t row = 0; row < rows.count; ++row, number += slots, slot += rows.stride) {
-      rows.write(slot, ranks[*number]);
+    const std::size_t slot = order.feature + 1;
+    const std::uint32_t* number = keys_.data() + slot;
+    std::uint32_t* to = rows.keys + 2 * slot;
+    for (std::size_t row = 0; row < rows.count; ++row, number += slots, to += rows.stride) {
+      const std::uint32_t key = ranks[*number];
+      to[0] = key;
+      to[1] = missing_left(key);
     }
-    for (std::size_t side = 0; side < 2 && !columns_.empty(); ++side) {
-      columns_[2 * (order.feature + 1) + side].is_current = false;
-    }
+    if (!columns_.empty())
+      columns_[2 * slot].is_current = columns_[2 * slot + 1].is_current = false;
   }
 }
 
@@ -56,13 +63,16 @@ const std::int32_t* Stager::copy_column(std::uint32_t index) {
 
 void Stager::stage_dense(std::size_t first, std::size_t count) {
   std::uint32_t* keys = keys_.reserve(count * slots_);
-  rows_ = {keys, slots_, false, first, count};
-  if (!write_keys(table_, shape_, first, count, keys) && !shape_.categories) return;
-  const StagedRows pairs{pairs_.reserve(2 * count * slots_), 2 * slots_, true, first, count};
+  rows_ = {keys, slots_, SlotForm::key, first, count};
+  const bool has_missing = write_keys(table_, shape_, first, count, keys);
+  if (!has_missing && !shape_.categories) return;
+  std::uint32_t* pairs = pairs_.reserve(2 * count * slots_);
   for (std::size_t i = 0, end = count * slots_; i < end; ++i) {
-    pairs.write(pairs.keys + 2 * i, keys[i]);
+    pairs[2 * i] = keys[i];
+    pairs[2 * i + 1] = missing_left(keys[i]);
   }
-  rows_ = pairs;
+  const bool is_masked = shape_.categories && shape_.categories->any_masked;
+  rows_ = {pairs, 2 * slots_, is_masked ? SlotForm::masked : SlotForm::paired, first, count};
 }
 
 template <class KeyOfEntry>
@@ -73,7 +83,11 @@ void Stager::scatter(const KeyOfEntry& key_of_entry) {
     const std::size_t end = index_at(matrix.starts, rows.first + row + 1);
     for (std::size_t entry = index_at(matrix.starts, rows.first + row); entry < end; ++entry) {
       const std::size_t column = index_at(matrix.indices, entry);
-      rows.write(rows.slot(row, column), key_of_entry(entry, rows.first + row, column));
+      const std::uint32_t key = key_of_entry(entry, rows.first + row, column);
+      std::uint32_t* to =
+          rows.keys + row * rows.stride + (column + 1) * (rows.form == SlotForm::key ? 1 : 2);
+      to[0] = key;
+      if (rows.form == SlotForm::paired) to[1] = missing_left(key);
     }
   }
 }
@@ -97,7 +111,7 @@ void Stager::stage_sparse(std::size_t first, std::size_t count) {
       std::fill_n(buffer.reserve(count * stride), count * stride, zero);
       for (std::size_t row = 0; row < count; ++row) std::fill_n(&buffer[row * stride], per_slot, 0);
     }
-    rows_ = {buffer.data(), stride, paired, first, count};
+    rows_ = {buffer.data(), stride, paired ? SlotForm::paired : SlotForm::key, first, count};
     scatter([&](std::size_t entry, std::size_t row, std::size_t column) {
       const T value = cell<T>(matrix.values, entry);
       if (is_infinite(value)) throw InfiniteValue(row, column);

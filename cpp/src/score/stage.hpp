@@ -11,24 +11,24 @@
 
 namespace bagwood {
 
-/// A row is slot 0, which holds the least key, and then a slot per feature. In a block with NaN or
-/// categories each slot is a pair of keys, of which a link's lowest bit picks one: NaN is the
-/// greatest key in the first and the least in the second. So NaN costs the walk nothing.
+/// What a row has for each slot.
+enum class SlotForm : std::uint8_t {
+  key,
+
+  /// Two keys, of which a link's lowest bit picks one. NaN is the greatest key in the first and the
+  /// least in the second, so it costs the walk nothing.
+  paired,
+
+  masked,  ///< The same, for a forest in which some payloads are masks.
+};
+
+/// A row is slot 0, which holds the least key, and then a slot per feature.
 struct StagedRows {
   std::uint32_t* keys = nullptr;
   std::size_t stride = 0;
-  bool paired = false;
+  SlotForm form = SlotForm::key;
   std::size_t first = 0;  ///< In the table.
   std::size_t count = 0;
-
-  std::uint32_t* slot(std::size_t row, std::size_t feature) const {
-    return keys + row * stride + ((feature + 1) << static_cast<int>(paired));
-  }
-
-  void write(std::uint32_t* to, std::uint32_t key) const {
-    to[0] = key;
-    if (paired) to[1] = key == kMissingKey ? 0 : key;
-  }
 };
 
 class Stager {
@@ -52,7 +52,7 @@ class Stager {
   /// link without its offset. A slot is copied when it is first asked for.
   const std::int32_t* column(std::uint32_t selector) {
     if (columns_.empty()) columns_.resize(2 * slots_);
-    const std::uint32_t index = rows_.paired ? selector : selector >> 1;
+    const std::uint32_t index = rows_.form == SlotForm::key ? selector >> 1 : selector;
     return columns_[index].is_current ? columns_[index].keys : copy_column(index);
   }
 

@@ -20,10 +20,7 @@ struct Walker {
 /// Walking one row waits on each load and mispredicts every other branch. So a pool of walkers all
 /// take a few steps, with no branch and with many loads in flight; then those that have stopped
 /// leave, and new ones take their places.
-///
-/// With `Masked`, a node's test is (key & (payload | c)) > (payload & c), where c is its feature's
-/// Categories::compared_bits. That is a comparison for a threshold, and an intersection for a mask.
-template <bool Paired, bool Masked>
+template <SlotForm Form>
 class Pool {
  public:
   Pool(const Walk& walk, const Node** leaves)
@@ -96,7 +93,8 @@ class Pool {
       const std::int32_t* keys = in_register(asked_[i] + first);
 #pragma GCC unroll 8
       for (std::size_t part = 0; part < Tile / kLanes; ++part) {
-        const Ints key = load(keys + part * kLanes) & (Masked ? question.kept : -1);
+        const Ints key =
+            load(keys + part * kLanes) & (Form == SlotForm::masked ? question.kept : -1);
         ruled_out[part] |= Unsigneds(key > question.threshold) & question.ruled_out;
       }
     }
@@ -134,15 +132,17 @@ class Pool {
 
   BAGWOOD_NOINLINE void advance(int steps) {
     const int shift = shift_;
-    const std::size_t slot_mask = (1U << shift) - (Paired ? 1 : 2);
+    constexpr bool kIsPlain = Form == SlotForm::key;
+    const std::size_t selector_mask = (1U << shift) - (kIsPlain ? 2 : 1);
     const std::uint32_t* compared_bits =
-        Masked ? walk_.forest.shape().categories->compared_bits.data() : nullptr;
+        Form == SlotForm::masked ? walk_.forest.shape().categories->compared_bits.data() : nullptr;
     const auto step = [=](const Node* node, const char* row) {
       const std::size_t link = node->link;
-      const auto key = read_unaligned<std::uint32_t>(row + (link & slot_mask) * (Paired ? 4 : 2));
+      const std::size_t selector = link & selector_mask;
+      const auto key = read_unaligned<std::uint32_t>(row + selector * (kIsPlain ? 2 : 4));
       std::size_t offset = link >> shift;
-      const std::uint32_t compared = Masked ? compared_bits[link & slot_mask] : ~0U;
-      if ((key & (node->payload | compared)) > (node->payload & compared)) ++offset;
+      if (is_above(key, node->payload, Form == SlotForm::masked ? compared_bits[selector] : ~0U))
+        ++offset;
       return node + in_register(offset);
     };
     const auto* keys = reinterpret_cast<const char*>(staged_.keys);
@@ -229,12 +229,13 @@ class Pool {
 
 void find_leaves(const Walk& walk, const Node** leaves) {
   if (walk.rows.size == 0) return;
-  if (walk.forest.shape().categories) {
-    Pool<true, true>(walk, leaves).run();
-  } else if (walk.stager.rows().paired) {
-    Pool<true, false>(walk, leaves).run();
-  } else {
-    Pool<false, false>(walk, leaves).run();
+  switch (walk.stager.rows().form) {
+    case SlotForm::key:
+      return Pool<SlotForm::key>(walk, leaves).run();
+    case SlotForm::paired:
+      return Pool<SlotForm::paired>(walk, leaves).run();
+    case SlotForm::masked:
+      return Pool<SlotForm::masked>(walk, leaves).run();
   }
 }
 
