@@ -1,7 +1,7 @@
 """Running work on a Dask client's workers, or on Dask's current scheduler."""
 
 from concurrent.futures import CancelledError
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, nullcontext, suppress
 from typing import Any
 from uuid import uuid4
 
@@ -11,6 +11,10 @@ from distributed import Client, as_completed, get_worker
 from distributed.system import MEMORY_LIMIT
 
 from bagwood._growth import Growth, progress_bar
+
+# A new worker may import pandas on one thread, and scikit-learn fails on another if it looks then.
+with suppress(ImportError):
+    import pandas  # noqa: F401
 
 _MOST_SENDINGS = 4
 

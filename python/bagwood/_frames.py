@@ -13,12 +13,18 @@ import numpy as np
 from bagwood._types import Array, Data
 
 
+def _if_imported(module: str, name: str) -> Any:
+    """None also while another thread is still importing it."""
+    return getattr(sys.modules.get(module), name, None)
+
+
 def is_sparse(data: Data) -> bool:
-    return "scipy.sparse" in sys.modules and bool(sys.modules["scipy.sparse"].issparse(data))
+    issparse = _if_imported("scipy.sparse", "issparse")
+    return bool(issparse and issparse(data))
 
 
 def is_pandas(data: Data) -> bool:
-    return "pandas" in sys.modules and isinstance(data, sys.modules["pandas"].DataFrame)
+    return isinstance(data, _if_imported("pandas", "DataFrame") or ())
 
 
 def is_frame(data: Data) -> bool:

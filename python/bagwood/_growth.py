@@ -44,7 +44,7 @@ class Growth:
         options.features_per_tree = _parameters.feature_amount(recipe.max_features)
         options.replace_features = recipe.replace_features
         sampling = recipe.sampling.for_core() if recipe.sampling else None
-        threads = _parameters.threads(n_jobs)
+        threads = _parameters.threads_to_fit(n_jobs)
         with (
             self.features.table(for_training=True) as table,
             progress_bar(len(numbers), verbose) as progress,

@@ -1,5 +1,6 @@
 """Translates parameters into the core's options. Types are checked here, and ranges there."""
 
+import os
 from collections.abc import Hashable, Mapping, Sequence
 from numbers import Integral, Real
 from typing import Any, NoReturn, TypeVar
@@ -71,6 +72,15 @@ def threads(n_jobs: Any) -> int:
     if integer("n_jobs", n_jobs) == 0:
         refuse("n_jobs", "None or an int other than 0", n_jobs)
     return max(-(2**16), min(int(n_jobs), 2**16))
+
+
+def threads_to_fit(n_jobs: Any) -> int:
+    """joblib limits its worker processes by OMP_NUM_THREADS. Its other workers get one thread."""
+    from joblib.parallel import get_active_backend
+
+    if n_jobs is None and "OMP_NUM_THREADS" not in os.environ:
+        return int(bool(get_active_backend()[0].nesting_level))
+    return threads(n_jobs)
 
 
 def seed(random_state: Any) -> int:

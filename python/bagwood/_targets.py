@@ -32,7 +32,7 @@ class Targets:
 
     def digest(self) -> int:
         """Tells whether a later fit has the same rows."""
-        return zlib.crc32(np.ascontiguousarray(self.encoded))
+        return zlib.crc32(np.ascontiguousarray(self.encoded).data)
 
     def among(self, classes: list[Array]) -> "Targets":
         """With these classes, which include its own."""

@@ -42,9 +42,10 @@ class Tree(Model):
         weights = with_class_weights(class_weight, targets, weights, balance_weights=False)
         self._learn_columns(features, self)
         options.categorical_features = _schema.categorical(features.schema)
+        threads = _parameters.threads_to_fit(None)
         with features.table(for_training=True) as table:
             forest = _core.train(
-                table, targets.encoded, targets.sizes, options, None, weights, 0, None
+                table, targets.encoded, targets.sizes, options, None, weights, threads, None
             )
         with self._all_or_nothing():
             self._learn_schema(features, targets)

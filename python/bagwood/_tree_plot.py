@@ -69,7 +69,8 @@ def tree(model: Any, *, member: int = 0, max_depth: int | None = 3, ax: Axes | N
 
 def _lay_out(arrays: Any, max_depth: int | None) -> dict[int, tuple[float, int]]:
     """The ends stand side by side, and a parent midway between its children."""
-    depths, waiting, ends = {}, [(0, 0)], {}
+    ends: dict[int, float] = {}
+    depths, waiting = {}, [(0, 0)]
     while waiting:
         node, depth = waiting.pop()
         depths[node] = depth

@@ -21,7 +21,7 @@ _KINDS = (
 _EPOCH = datetime(1970, 1, 1)
 
 _CLOCK = r"([T ,]+\d\d?:\d\d.*)?"
-_ISO_DATE = rf"\d{{4}}-\d\d-\d\d{_CLOCK}"
+_ISO_DATE = rf"\s*\d{{4}}-\d\d-\d\d{_CLOCK}\s*"
 _MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DAY_AND_MONTH = rf"\d\d?[-/.]\d\d?[-/.]|\d\d?[- ]{_MONTH}[- ]|{_MONTH} \d\d?,? "
 _ANY_DATE = rf"\s*(\d{{4}}[-/.]\d\d?[-/.]\d\d?|({_DAY_AND_MONTH})(\d\d){{1,2}}){_CLOCK}\s*"
@@ -103,7 +103,7 @@ def _nanoseconds(value: Any) -> int:
         return int((converted.view(np.int64) if converted.dtype.kind == "m" else converted)[0])
     finer = getattr(value, "nanosecond", 0) or getattr(value, "nanoseconds", 0)  # pandas has them.
     if isinstance(value, str):
-        value = datetime.fromisoformat(value)
+        value = datetime.fromisoformat(value.strip())
     if isinstance(value, time):
         value = datetime.combine(_EPOCH, value)
     if isinstance(value, datetime):
@@ -125,7 +125,7 @@ def are_iso_dates(values: Sequence[Any]) -> bool:
     pattern = re.compile(_ISO_DATE)
     try:
         return all(
-            pattern.fullmatch(value) and datetime.fromisoformat(value)
+            pattern.fullmatch(value) and datetime.fromisoformat(value.strip())
             if isinstance(value, str)
             else isinstance(value, date) or is_missing(value)
             for value in values

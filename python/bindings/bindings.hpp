@@ -59,6 +59,9 @@ auto run(int threads, const Work& work) {
 /// An array of this shape, which fill(data, execution) writes without the GIL.
 template <class T, class Fill>
 py::array_t<T> filled(const std::vector<std::size_t>& shape, int threads, const Fill& fill) {
+  double bytes = sizeof(T);
+  for (const std::size_t size : shape) bytes *= static_cast<double>(size);
+  require_memory(bytes, "The result");
   py::array_t<T> result(shape);
   run(threads, [&, data = result.mutable_data()](const Execution& how) { fill(data, how); });
   return result;

@@ -91,13 +91,15 @@ TEST(Parallel, ProgressCanCancelWhileTheCallerOnlyWaits) {
   EXPECT_THROW(run_parallel(2, 2, cancelling, work), std::range_error);
 }
 
-int quota_with(const std::vector<std::pair<std::string, std::string>>& files) {
+std::int64_t quota_with(const std::vector<std::pair<std::string, std::string>>& files,
+                        bool of_memory = false) {
   const std::filesystem::path root = testing::TempDir() + "bagwood-cgroup";
   for (const auto& [name, text] : files) {
     std::filesystem::create_directories((root / name).parent_path());
     std::ofstream(root / name) << text;
   }
-  const int quota = cgroup_cpu_quota(root.string());
+  const std::int64_t quota =
+      of_memory ? cgroup_memory_limit(root.string()) : cgroup_cpu_quota(root.string());
   std::filesystem::remove_all(root);
   return quota;
 }
@@ -114,6 +116,17 @@ TEST(System, ReadsTheTightestCgroupQuota) {
                         {"sys/fs/cgroup/cpu/cpu.cfs_quota_us", "200000\n"},
                         {"sys/fs/cgroup/cpu/cpu.cfs_period_us", "100000\n"}}),
             2);
+}
+
+TEST(System, ReadsACgroupsLimitOnMemory) {
+  const std::pair<std::string, std::string> version2{"proc/self/cgroup", "0::/a\n"};
+  EXPECT_EQ(quota_with({version2, {"sys/fs/cgroup/a/memory.max", "max\n"}}, true), 0);
+  EXPECT_EQ(quota_with({version2, {"sys/fs/cgroup/memory.max", "8000000000\n"}}, true),
+            8'000'000'000);
+  EXPECT_EQ(quota_with({{"proc/self/cgroup", "3:memory:/\n"},
+                        {"sys/fs/cgroup/memory/memory.limit_in_bytes", "4096\n"}},
+                       true),
+            4096);
 }
 
 TEST(System, TheInstructionSetCanBeLowered) {

@@ -26,8 +26,8 @@ TEST(Train, ThreadsAndInstructionSetsChangeNoBit) {
 // seeds give other forests, which CHANGELOG.md should say.
 TEST(Train, ASeedGivesTheKnownForest) {
   const std::uint64_t known[] = {17570315813369637633U, 9279721649269079264U, 17178579955420287807U,
-                                 5595942781520699238U,  395622089403402725U,  8100433680585031864U,
-                                 10631687578792473201U, 7642831623806968024U};
+                                 5595942781520699238U,  395622089403402725U,  15414900432950939287U,
+                                 2508232242097344430U,  2159185477019615129U};
   for (std::size_t i = 0; i < std::size(known); ++i) {
     Case made = sizeable_case(kCriteria[i % 5]);
     if (i >= 5) add_categories(made);

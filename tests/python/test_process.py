@@ -25,12 +25,54 @@ def test_running_out_of_memory_in_a_worker_is_a_memory_error():
         before = forest.predict(X[:9])
         used = int(open("/proc/self/statm").read().split()[0]) * os.sysconf("SC_PAGESIZE")
         resource.setrlimit(resource.RLIMIT_AS, (used + 150_000_000,) * 2)
-        try:
-            forest.set_params(n_estimators=5000).fit(X, y)
-        except MemoryError:
-            print("refused", (forest.predict(X[:9]) == before).all())
+        for trees in (200, 100_000):
+            try:
+                forest.set_params(n_estimators=trees).fit(X, y)
+            except MemoryError as error:
+                print("n_estimators" in str(error), (forest.predict(X[:9]) == before).all())
     """
-    assert output_of(program) == "refused True\n"
+    assert output_of(program) == "False True\nTrue True\n"
+
+
+def test_a_request_past_a_limit_or_past_memory_is_refused():
+    forest = make(RandomForestRegressor).fit([[0], [1]], [0, 1])
+    with pytest.raises(MemoryError, match=r"result would take about .* MiB"):
+        forest.predict_members(np.broadcast_to(0.0, (10**12, 1)))
+    for shape, message in (((2**31, 1), "samples; the limit"), ((1, 2**28), "features; the limit")):
+        with pytest.raises(ValueError, match=message):
+            forest.fit(np.broadcast_to(0.0, shape), np.broadcast_to(0.0, shape[:1]))
+
+
+def test_ctrl_c_stops_one_tree_a_prediction_and_an_explanation():
+    X, y = data_for(RandomForestRegressor(), rows=2000)
+    forest = make(RandomForestRegressor, n_estimators=2000, max_features=1).fit(X, y)
+    rows = np.broadcast_to(X[0], (20_000_000, 5))
+    chain = np.arange(1_000_000.0)
+    calls = (  # Each takes minutes, if left alone.
+        lambda: bagwood.DecisionTreeRegressor().fit(chain[:, None], chain % 2),
+        lambda: forest.predict(rows),
+        lambda: forest.shap_values(rows[:100_000]),
+        lambda: bagwood.oob_permutation_importance(forest, X, y, n_repeats=10_000),
+    )
+    for call in calls:
+        timer = threading.Timer(0.3, signal.raise_signal, [signal.SIGINT])
+        timer.start()
+        with pytest.raises(KeyboardInterrupt):
+            call()
+        timer.join()
+
+
+@pytest.mark.parametrize("backend", ["loky", "threading"])
+def test_joblibs_workers_do_not_each_take_every_core(backend):
+    program = f"""
+        from joblib import Parallel, delayed
+        def threads():
+            from bagwood import _parameters, available_threads
+            return _parameters.threads_to_fit(None) or available_threads()
+        parallel = Parallel(bagwood.available_threads(), "{backend}")
+        print(max(parallel(delayed(threads)() for _ in range(4))))
+    """
+    assert output_of(program) == "1\n"
 
 
 @linux_only

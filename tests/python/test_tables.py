@@ -53,7 +53,7 @@ HOLDERS = {
     "a zone in polars": lambda X: as_polars(X).with_columns(
         pl.col("when").dt.convert_time_zone("America/Lima")
     ),
-    "ISO text": lambda X: X.assign(when=X["when"].dt.strftime("%Y-%m-%dT%H:%M:%SZ")),
+    "ISO text": lambda X: X.assign(when=X["when"].dt.strftime(" %Y-%m-%dT%H:%M:%SZ")),
     "decimals": lambda X: as_polars(X).with_columns(pl.col("count").cast(pl.Decimal(20, 2))),
 }
 

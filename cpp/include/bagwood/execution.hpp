@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <functional>
+#include <string>
 
 namespace bagwood {
 
@@ -17,6 +18,10 @@ struct Execution {
 
 /// The cores left by the affinity mask, the cgroup's CPU quota and OMP_NUM_THREADS.
 int available_threads();
+
+/// Throws TooLarge if `bytes` are more than the machine, the cgroups or the process's own limit
+/// allow. `what` is the start of the message.
+void require_memory(double bytes, const std::string& what);
 
 /// The kernels in use: "avx2" or "baseline". BAGWOOD_ISA=baseline forces the latter.
 const char* instruction_set();

@@ -22,10 +22,6 @@ int cgroup_cpu_quota(const std::string& root = "");
 /// The least of those cgroups' limits on memory, in bytes; 0 if none is set.
 std::int64_t cgroup_memory_limit(const std::string& root = "");
 
-/// Throws TooLarge if `bytes` are more than the machine, the cgroups or the process's own limit
-/// allow. `what` is the start of the message.
-void require_memory(double bytes, const std::string& what);
-
 inline constexpr std::size_t kHugePage = std::size_t{2} << 20;
 
 /// Uninitialised memory, aligned to a cache line. From kHugePage up it asks for huge pages, which

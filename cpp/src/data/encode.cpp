@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <tuple>
 
 #include "bagwood/error.hpp"
@@ -43,6 +44,7 @@ struct Job {
   const EncodeOptions& options;
   std::vector<std::int32_t> place;  ///< For sparse tables: the inverse of `order`.
   EncodedTable encoded;
+  std::atomic<std::size_t> bytes{0};
 };
 
 template <class Key>
@@ -235,6 +237,14 @@ class Encoder {
     });
   }
 
+  /// A memory map can be larger than memory, and the system would kill the process without a word.
+  std::shared_ptr<void> take_memory(std::size_t bytes) {
+    const std::size_t total = job_.bytes += bytes;
+    if (total >> 26 != (total - bytes) >> 26)
+      require_memory(static_cast<double>(total), "The first columns of X, as codes,");
+    return slab_.take(bytes);
+  }
+
   /// Allocates the column that was just ranked, and writes its values.
   template <class T>
   Arrays lay_out(std::size_t index, bool with_codes, std::size_t listed) {
@@ -260,7 +270,7 @@ class Encoder {
     const std::size_t value_bytes = values * (all_floats ? 4 : (any_low ? 16 : 8));
     const std::size_t room = round_up<std::size_t>(listed, 8);
     const std::size_t code_bytes = with_codes ? column.codes.bytes_for(rows_) : 0;
-    job_.encoded.memory[index] = slab_.take(value_bytes + 8 * room + code_bytes);
+    job_.encoded.memory[index] = take_memory(value_bytes + 8 * room + code_bytes);
     auto* memory = static_cast<std::uint8_t*>(job_.encoded.memory[index].get());
 
     auto* floats = reinterpret_cast<float*>(memory);

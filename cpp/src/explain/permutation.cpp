@@ -45,7 +45,7 @@ class Shuffler {
     std::uint32_t size = 0;
     for (std::uint32_t row = 0; row < counts_.size(); ++row) {
       rows_[size] = row;
-      size += static_cast<std::uint32_t>((counts_[row] == 0) & is_present(data_, row));
+      size += static_cast<std::uint32_t>(is_present(data_, row) && counts_[row] == 0);
     }
     if (size == 0) return false;
     rows_.resize(size);
