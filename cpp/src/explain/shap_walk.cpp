@@ -69,7 +69,8 @@ class Explainer {
       std::size_t depth = node.depth;
       while (depth > 0 && levels_[depth - 1].is_on_right) close(levels_[--depth]);
       if (depth > 0) turn_right(levels_[depth - 1]);
-      if ((work_ += points_) >> 18 != 0) {
+      work_ += points_;
+      if (work_ >> 18 != 0) {
         work_ = 0;
         worker.check();
       }

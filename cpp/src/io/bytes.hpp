@@ -60,7 +60,9 @@ class Reader {
 
   template <class T>
   T take() {
-    return read_unaligned<T>(skip(sizeof(T)).data());
+    const char* start = position();
+    skip(sizeof(T));
+    return read_unaligned<T>(start);
   }
 
   /// Of things that take at least `least_bytes` each.

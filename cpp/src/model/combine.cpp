@@ -83,9 +83,9 @@ Forest move_features(const Forest& forest, const std::vector<std::uint32_t>& col
   Shape shape = forest.shape();
   shape.features = features;
   shape.set_category_values(std::move(values));
-  std::vector<std::shared_ptr<const Tree>> trees;
+  std::vector<std::shared_ptr<const Tree>> trees(forest.size());
   for (std::size_t index = 0; index < forest.size(); ++index) {
-    trees.push_back(rewrite(forest.tree(index), forest.shape(), shape, columns));
+    trees[index] = rewrite(forest.tree(index), forest.shape(), shape, columns);
   }
   return {shape, std::move(trees)};
 }
