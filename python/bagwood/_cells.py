@@ -127,7 +127,9 @@ def of_objects(values: Sequence[Any]) -> Coded:
 
 def of_array(values: Array) -> Cells:
     kind = values.dtype.kind
-    if kind in "biuf":
+    if values.ndim != 1:
+        raise _not_single(values.shape)
+    if kind in "biuf" and not hasattr(values, "mask"):
         return Numbers(native(values))
     if kind in "mM":
         return of_times(values)
@@ -148,6 +150,9 @@ def columns_of(frame: Data, positions: Sequence[int]) -> list[Any]:
     """Plain numbers in pandas come as arrays, and the rest as series."""
     if not positions:
         return []
+    if isinstance(frame, _frames.NamedColumns):
+        columns = list(frame.values())
+        return [columns[position] for position in positions]
     if not _frames.is_pandas(frame):
         columns = list(_frames.wrapped(frame).iter_columns())
         return [columns[position] for position in positions]
@@ -162,10 +167,12 @@ def columns_of(frame: Data, positions: Sequence[int]) -> list[Any]:
 
 
 def of_column(column: Any) -> Cells:
-    """Of an array, or of what columns_of() gives."""
+    """Of an array, a list or a series."""
     if isinstance(column, np.ndarray):
         return of_array(column)
-    return _of_pandas(column) if hasattr(column, "iloc") else _of_narwhals(column)
+    if isinstance(column, list | tuple | range):
+        return of_objects(column)
+    return _of_pandas(column) if hasattr(column, "iloc") else _of_narwhals(_frames.wrapped(column))
 
 
 def _not_single(what: object) -> ColumnTypeError:
@@ -189,7 +196,7 @@ def _of_pandas(series: Any) -> Cells:
         return of_times(series.dt.start_time.to_numpy())
     if isinstance(dtype, pd.DatetimeTZDtype):
         return of_times(array.tz_convert(None).to_numpy())
-    if dtype.kind != "O" and isinstance(dtype, pd.SparseDtype):
+    if dtype.kind != "O" and isinstance(dtype, np.dtype | pd.SparseDtype):
         return of_array(series.to_numpy())
     if dtype.kind == "f":
         return of_array(array.to_numpy(dtype.numpy_dtype, na_value=np.nan))

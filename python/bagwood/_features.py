@@ -24,6 +24,7 @@ class Features:
 
     def __init__(self, X: Data) -> None:
         self.labels: tuple[Hashable, ...] | None = None
+        X = _frames.as_frame(X)
         if _frames.is_frame(X):
             self.labels = _frames.labels(X)
         elif not _frames.is_sparse(X):
@@ -187,11 +188,8 @@ class Features:
         for position, column in zip(others, _cells.columns_of(self.data, others), strict=True):
             columns[position] = column
         for position, column in enumerate(columns):
-            if (
-                type(column) is np.ndarray
-                and column.dtype.kind in "biuf"
-                and is_plain(position, column)
-            ):
+            is_vector = type(column) is np.ndarray and column.ndim == 1
+            if is_vector and column.dtype.kind in "biuf" and is_plain(position, column):
                 columns[position] = native(column)
                 continue
             if self.labels is None and known.get(position, NUMBERS).kind == Kind.number:

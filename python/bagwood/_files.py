@@ -1,6 +1,7 @@
 """Estimators in model files. The core writes the trees and names, and this adds the rest."""
 
 import json
+import os
 from dataclasses import replace
 from typing import Any
 
@@ -41,7 +42,7 @@ def save(model: Model, path: Path) -> None:
     attachments = signature.types() | {_ESTIMATOR: json.dumps(record).encode()}
     if isinstance(model, QuantileForestRegressor):
         attachments[_QUANTILES] = model._targets().core.to_bytes()
-    signature.to_model(forest, attachments).save(path)
+    signature.to_model(forest, attachments).save(os.fspath(path))
 
 
 def load(path: Path) -> Any:
@@ -60,7 +61,7 @@ def load(path: Path) -> Any:
     ...     load(path)
     RandomForestRegressor(n_estimators=10)
     """
-    saved = _core.Model.load(path, False)
+    saved = _core.Model.load(os.fspath(path), False)
     signature, forest = Signature.of_model(saved), saved.forest()
     attached, quantiles = saved.attachment(_ESTIMATOR), saved.attachment(_QUANTILES)
     with reading_attachment():

@@ -5,12 +5,41 @@ imported until it is needed.
 """
 
 import sys
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from bagwood._types import Array, Data
+
+
+class NamedColumns(dict[Hashable, Any]):
+    """A dict of arrays or lists, as a frame."""
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        lengths: dict[int, Hashable] = {}
+        for label, cells in self.items():
+            if isinstance(cells, str) or not hasattr(cells, "__len__"):
+                raise ValueError(f"X[{label!r}] is one value, but a dict X holds whole columns.")
+            lengths.setdefault(len(cells), label)
+        if len(lengths) > 1:
+            raise ValueError(f"The columns {list(lengths.values())} of X differ in length.")
+        return next(iter(lengths), 0), len(self)
+
+
+def as_frame(data: Data) -> Data:
+    """Other holders of named columns as frames, and anything else as it is."""
+    if isinstance(data, Mapping) and not is_sparse(data):
+        return NamedColumns(data)
+    if isinstance(data, np.ndarray):
+        names = data.dtype.names
+        return NamedColumns({name: data[name] for name in names}) if names else data
+    if isinstance(data, _if_imported("pyarrow", "RecordBatch") or ()):
+        return sys.modules["pyarrow"].table(data)
+    if isinstance(data, _if_imported("polars", "LazyFrame") or ()):
+        raise TypeError("X is a LazyFrame. Call its collect().")
+    return data
 
 
 def _if_imported(module: str, name: str) -> Any:
@@ -30,6 +59,8 @@ def is_pandas(data: Data) -> bool:
 def is_frame(data: Data) -> bool:
     if isinstance(data, np.ndarray | list | tuple) or is_sparse(data):
         return False
+    if isinstance(data, NamedColumns):
+        return True
     from narwhals.dependencies import is_into_dataframe
 
     return is_into_dataframe(data)
@@ -45,6 +76,8 @@ def wrapped(data: Data) -> Any:
 def labels(frame: Data) -> tuple[Hashable, ...]:
     if is_pandas(frame):
         return tuple(frame.columns.tolist())
+    if isinstance(frame, NamedColumns):
+        return tuple(frame)
     # Narwhals does not take an Arrow table with a name twice, even in a column that is not used.
     return tuple(frame.column_names if hasattr(frame, "column_names") else wrapped(frame).columns)
 
@@ -63,6 +96,8 @@ def take_columns(frame: Data, positions: Sequence[int]) -> Data:
     if is_pandas(frame):
         taken = frame.iloc[:, list(positions)]
         return taken if names is chosen else taken.set_axis(names, axis=1)
+    if isinstance(frame, NamedColumns):
+        return NamedColumns(zip(names, map(frame.get, chosen), strict=True))
     if hasattr(frame, "column_names"):
         return frame.select(list(positions)).rename_columns(list(map(str, names)))
     table = wrapped(frame)
@@ -127,6 +162,8 @@ def take_rows(data: Data, rows: Array) -> Data:
         return data.take(rows, axis=0) if data.flags.c_contiguous else data[rows]
     if hasattr(data, "iloc"):
         return data.take(rows)
+    if isinstance(data, NamedColumns):
+        return NamedColumns({label: take_rows(cells, rows) for label, cells in data.items()})
     if is_sparse(data):
         return (
             data[rows]

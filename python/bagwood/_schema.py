@@ -127,6 +127,8 @@ def learn(cells: Cells, is_named: bool, takes_categories: bool, known: Column = 
     kind = _values.kind_of(distinct)
     if kind is None:
         return EMPTY
+    if kind == Kind.number and not is_named and set(map(type, distinct)) <= {bool}:
+        return NUMBERS
     if kind == Kind.number and (not is_category or _fit_doubles(_values.as_numbers(distinct))):
         return Column(kind, is_category)
     if kind in (Kind.timestamp, Kind.duration):

@@ -24,16 +24,16 @@ class _Rows:
 
     def as_list(self, row: Any) -> list[Any]:
         labels, size = self._signature.labels, self._signature.size
+        if isinstance(row, str | bytes | set) or getattr(row, "ndim", 1) != 1:
+            raise ValueError(
+                "A row is a 1-D array, a sequence or a dict. For a batch, use predict."
+            )
         if labels is not None and (isinstance(row, Mapping) or _has_labels(row, labels)):
             if missing := [label for label in labels if label not in row]:
                 raise ValueError(f"The row lacks the columns {missing[:10]}.")
             return [row[label] for label in labels]
         if isinstance(row, Mapping):
             raise ValueError("The model was fitted without column names, so a row is a sequence.")
-        if isinstance(row, str | bytes | set) or getattr(row, "ndim", 1) != 1:
-            raise ValueError(
-                "A row is a 1-D array, a sequence or a dict. For a batch, use predict."
-            )
         is_masked = isinstance(row, np.ndarray) and hasattr(row, "mask")
         cells = row.tolist() if is_masked else list(row)
         if len(cells) != size:
@@ -153,7 +153,7 @@ class Scorer:
         return classes[0] if len(classes) == 1 else classes
 
     def predict(self, X: Data, n_jobs: int | None = None) -> Array:
-        """Each row's value or class, for an array, a sparse matrix, a frame or a list of rows."""
+        """Each row's value or class, for a matrix, a frame, a dict of columns or a list of rows."""
         return predictions(self._scores(X, n_jobs), self._signature.classes)
 
     def predict_proba(self, X: Data, n_jobs: int | None = None) -> Any:

@@ -103,6 +103,7 @@ GOOD = {"age": 30, "town": "Oslo"}
         (GOOD | {"age": 10**400}, "'age'.*too large"),
         (GOOD | {"town": 3}, "'town'.*numbers"),
         (np.zeros((1, 2)), "1-D"),
+        (pd.DataFrame([GOOD]), "1-D"),
     ],
 )
 def test_a_bad_row_is_explained(row, message):

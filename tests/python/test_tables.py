@@ -70,6 +70,23 @@ def test_the_holder_changes_nothing(holder):
     assert plain.predict(held[:0]).shape == (0,)
 
 
+def test_other_holders_of_named_columns():
+    X, y = table_for(RandomForestRegressor())
+    model, backwards = make(RandomForestRegressor).fit(X, y), X.iloc[:, ::-1]
+    batch = pa.Table.from_pandas(backwards).to_batches()[0]
+    for held in (
+        batch,
+        backwards.to_dict("list"),
+        dict(backwards),
+        backwards.to_records(index=False),
+    ):
+        np.testing.assert_array_equal(model.predict(held), model.predict(X))
+    with pytest.raises(ValueError, match=r"\['amount', 'flag'\] of X differ in length"):
+        model.predict(dict(X) | {"flag": [True]})
+    with pytest.raises(TypeError, match="collect"):
+        model.predict(as_polars(X).lazy())
+
+
 def test_a_batch_with_other_categories():
     X, y = table_for(RandomForestRegressor())
     model = make(RandomForestRegressor).fit(X, y)
