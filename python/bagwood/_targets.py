@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse import issparse
 from sklearn.exceptions import DataConversionWarning
-from sklearn.utils import check_array, compute_class_weight
+from sklearn.utils import check_array
 
 from bagwood import _frames, _parameters
 from bagwood._core import InvalidParameterError
@@ -114,7 +114,7 @@ def with_class_weights(
     counted = weights if weights is None or balance_weights else weights > 0
     for rule, classes, codes in zip(rules, targets.classes, targets.encoded.T, strict=True):
         if isinstance(rule, dict):
-            factors = compute_class_weight(rule, classes=classes, y=classes)
+            factors = _weights_of(classes, rule)
             if not (np.isfinite(factors).all() and factors.min() >= 0):
                 _parameters.refuse("class_weight", "finite and not negative", class_weight)
         else:
@@ -125,6 +125,14 @@ def with_class_weights(
     if not combined.any():
         _parameters.refuse("class_weight", "above 0 for some row that has weight", class_weight)
     return combined
+
+
+def _weights_of(classes: Array, rule: dict[Any, Any]) -> Floats:
+    """A class that has no entry weighs 1, unless some entry is for no class."""
+    lacking = np.array([label not in rule for label in classes])
+    if lacking.any() and len(rule) > np.count_nonzero(~lacking):
+        raise ValueError(f"The classes, {classes[lacking].tolist()}, are not in class_weight")
+    return np.array([rule.get(label, 1) for label in classes], float)
 
 
 def _rule_for_each_output(class_weight: Any, outputs: int) -> list[Any]:

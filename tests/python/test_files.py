@@ -87,6 +87,7 @@ def test_results_for_single_rows_and_callables_stay_out(path):
     "classes",
     [
         np.array(["no", "yes"]),
+        np.array(["01", "1"]),
         np.array([b"no", b"\xff"]),
         np.array(["", "a\0b\U0001f333"], object),
         np.array([False, True]),
@@ -96,7 +97,7 @@ def test_results_for_single_rows_and_callables_stay_out(path):
         np.array([datetime.date(2024, 1, 1), datetime.date(2025, 1, 1)]),
         np.array([Decimal(1), Decimal(2)]),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_classes_keep_their_type(classes, path):
     X, codes = data_for(RandomForestClassifier(), classes=2)

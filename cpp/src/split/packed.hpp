@@ -1,8 +1,8 @@
 // The screen's criteria. Each packs a row into one lane, and has:
-//   score(codes, cuts, take)   calls take(i, scores) for vector i of the cuts; NaN for an empty
-//   side bar(best)                  a score below which a cut is certainly worse than one that
-//   scored `best` kExact                     whether equal scores with equal divisors are certainly
-//   a tie
+//
+//   score(codes, cuts, take)  calls take(i, scores) for each vector of cuts; NaN for an empty side
+//   bar(best)                 the score below which a cut is surely worse than one scored `best`
+//   kExact                    whether equal scores with equal divisors are surely a tie
 #pragma once
 
 #include <cmath>
