@@ -56,6 +56,7 @@ add_library(bagwood
   src/score/batch.cpp
   src/score/crown.cpp
   src/score/keys.cpp
+  src/score/ranked.cpp
   src/score/row.cpp
   src/score/shortcuts.cpp
   src/score/stage.cpp

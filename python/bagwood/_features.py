@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from copy import copy
 from functools import cached_property
@@ -14,6 +15,8 @@ from bagwood._cells import Cells, naming, native
 from bagwood._core import Kind, Table
 from bagwood._schema import EMPTY, NUMBERS, Columns
 from bagwood._types import Array, Data
+
+_LEAST_THREADED_ROWS = 30_000
 
 
 class Features:
@@ -38,6 +41,7 @@ class Features:
         self.rows: int = X.shape[0]
         self.columns: int = X.shape[1]
         self.schema: Columns = {}
+        self.threads = 1  # For reading its columns, counted as the core counts them.
         self._names: Sequence[Hashable] | None = None  # For errors, if X has no labels of its own.
         self._encoded: tuple[Array, ...] | None = None
 
@@ -104,7 +108,7 @@ class Features:
         self._read(
             known or {}, learn, lambda at, column: at not in special and column[0] == column[0]
         )
-        self.schema = schema
+        self.schema = dict(sorted(schema.items()))
 
     def encoded(self) -> "Features":
         """The same for the core, without the frame: less to send to another process."""
@@ -187,15 +191,26 @@ class Features:
         others = [position for position, column in enumerate(columns) if column is None]
         for position, column in zip(others, _cells.columns_of(self.data, others), strict=True):
             columns[position] = column
+        unread = []
         for position, column in enumerate(columns):
             is_vector = type(column) is np.ndarray and column.ndim == 1
             if is_vector and column.dtype.kind in "biuf" and is_plain(position, column):
                 columns[position] = native(column)
-                continue
+            else:
+                unread.append(position)
+
+        def encode(position: int) -> None:
+            column = columns[position]
             if self.labels is None and known.get(position, NUMBERS).kind == Kind.number:
                 column = _parsed(column)
             with naming(self._label(position)):
                 columns[position] = read(position, _cells.of_column(column))
+
+        if self.rows < _LEAST_THREADED_ROWS or len(unread) < 2:
+            list(map(encode, unread))
+        else:  # Arrow, Polars and NumPy release the GIL.
+            with ThreadPoolExecutor(_core.count_threads(self.threads)) as pool:
+                list(pool.map(encode, unread))
         self._encoded = tuple(columns)
 
     def _dense_table(self) -> Table:

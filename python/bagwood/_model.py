@@ -154,6 +154,7 @@ class Model(BaseEstimator):
     ) -> tuple[Features, Targets]:
         features = Features(X)
         features.check_trainable()
+        features.threads = _parameters.threads_to_fit(getattr(self, "n_jobs", None))
         targets = read_targets(
             y, features.rows, classifies=self._classifies, warn_of_column=warn_of_column
         )
@@ -231,6 +232,7 @@ class Model(BaseEstimator):
         self._check_fitted()
         name = type(self).__name__
         features = Features.matching(X, self._labels, self.n_features_in_, self._columns, name)
+        features.threads = self._threads()
         if self._labels is None and features.names is not None:
             message = f"X has feature names, but {name} was fitted without feature names"
             warnings.warn(message, UserWarning, stacklevel=4)

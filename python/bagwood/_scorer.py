@@ -190,5 +190,6 @@ class Scorer:
         features = Features.matching(
             X, signature.labels, signature.size, signature.schema, "Scorer"
         )
+        features.threads = threads
         with features.table() as table:
             return self._forest.predict(table, signature.is_hard, threads)

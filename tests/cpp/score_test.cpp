@@ -4,6 +4,8 @@
 #include <numeric>
 
 #include "cases.hpp"
+#include "model/categories.hpp"
+#include "score/ranked.hpp"
 
 namespace bagwood::test {
 namespace {
@@ -164,6 +166,56 @@ TEST(Score, SplitsTooFarForALinkStillWork) {
   predict(wide, Table::sparse_rows(sparse.matrix(), made.rows, kColumns), found.data(),
           Voting::soft, {1, {}});
   EXPECT_TRUE(found == expected);
+}
+
+TEST(Score, RankingThresholdsChangesNoPrediction) {
+  int ranked = 0;
+  for (std::uint64_t seed = 0; seed < 10; ++seed) {
+    Case made = forest_case(seed);
+    made.options.n_estimators = 30;
+    for (double& cell : made.cells) cell += 1e9;
+    const Forest forest = made.train();
+    made.rows *= 24;  // Some lie on thresholds, and some between.
+    for (std::size_t cell = 0; made.cells.size() < made.rows * made.columns; ++cell) {
+      made.cells.push_back(made.cells[cell] + 0.25 * static_cast<double>(cell % 3));
+    }
+    ranked += static_cast<int>(rank_thresholds(forest, made.table(), {}).has_value());
+
+    const std::size_t width = forest.shape().width();
+    std::vector<double> batch(made.rows * width);
+    std::vector<double> singly(batch.size());
+    const Model model(forest);
+    for (std::size_t row = 0; row < made.rows; ++row) {
+      model.predict_row(&made.cells[row * made.columns], made.columns, &singly[row * width]);
+    }
+    predict(forest, made.table(), batch.data());
+    EXPECT_TRUE(batch == singly) << seed;
+    made.cells.back() = HUGE_VAL;
+    EXPECT_THROW(predict(forest, made.table(), batch.data()), InfiniteValue);
+  }
+  EXPECT_GE(ranked, 5);
+}
+
+TEST(Score, MasksOfEverySizeSendEachCategoryItsWay) {
+  // All but one category go left, which brings a shifted mask closest to a key.
+  std::vector<double> codes(kMostMasked * 300);
+  for (std::size_t row = 0; row < codes.size(); ++row) {
+    codes[row] = static_cast<double>(row % kMostMasked);
+  }
+  const Table table = Table::row_major(codes.data(), codes.size(), 1);
+  ForestOptions options;
+  options.n_estimators = 1;
+  options.categorical_features = {0};
+  for (std::size_t odd = 0; odd < kMostMasked; ++odd) {
+    std::vector<double> targets;
+    for (const double code : codes) targets.push_back(code == static_cast<double>(odd) ? 1 : 0);
+    const Model model(train(table, Targets::regression(targets.data(), targets.size()), options));
+    for (std::size_t row = 0; row < kMostMasked; ++row) {
+      double found = -1;
+      model.predict_row(&codes[row], 1, &found);
+      EXPECT_EQ(found, targets[row]) << odd << ' ' << row;
+    }
+  }
 }
 
 TEST(Score, NamesAnInfiniteCellButTakesHugeOnes) {

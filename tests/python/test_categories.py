@@ -49,7 +49,7 @@ def test_a_stump_has_the_best_subset(seed, count, classifies, weighted):
     assert loss(stump.apply(X) == 1) == pytest.approx(best, rel=1e-9)
 
 
-@pytest.mark.parametrize("count", [12, 31, 32, 500, 30_000])
+@pytest.mark.parametrize("count", [12, 30, 31, 500, 30_000])
 @pytest.mark.parametrize("classes", [2, 7])
 def test_a_tree_needs_one_leaf_for_each_class(count, classes):
     rng = np.random.default_rng(count)

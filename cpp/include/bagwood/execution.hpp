@@ -19,6 +19,9 @@ struct Execution {
 /// The cores left by the affinity mask, the cgroup's CPU quota and OMP_NUM_THREADS.
 int available_threads();
 
+/// The most threads that a call starts, for a value of Execution::threads.
+int count_threads(int threads);
+
 /// Throws TooLarge if `bytes` are more than the machine, the cgroups or the process's own limit
 /// allow. `what` is the start of the message.
 void require_memory(double bytes, const std::string& what);

@@ -67,9 +67,11 @@ std::size_t threads_for(double nanoseconds, const Execution& execution) {
   constexpr double kWorthAThread = 100e3;  // A few times what it takes to start one.
   const double useful = nanoseconds / kWorthAThread;
   if (useful < 2) return 1;
-  const int wanted = execution.threads;
-  const int limit = wanted > 0 ? wanted : available_threads() + std::min(wanted + 1, 0);
-  return static_cast<std::size_t>(std::min<double>(useful, std::max(limit, 1)));
+  return static_cast<std::size_t>(std::min<double>(useful, count_threads(execution.threads)));
+}
+
+int count_threads(int threads) {
+  return threads > 0 ? threads : std::max(available_threads() + std::min(threads + 1, 0), 1);
 }
 
 void run_parallel(std::size_t tasks, std::size_t threads, const Execution& execution,

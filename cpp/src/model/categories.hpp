@@ -12,7 +12,7 @@
 namespace bagwood {
 
 /// Up to this many categories, a split's subset fits in its node as a mask.
-inline constexpr std::size_t kMostMasked = 31;
+inline constexpr std::size_t kMostMasked = 30;
 
 struct CategoricalFeature {
   std::uint32_t feature = 0;
@@ -40,8 +40,8 @@ struct Categories {
   std::vector<CategoricalFeature> features;     ///< In order.
   std::vector<const CategoricalFeature*> find;  ///< For every feature; null if it is ordered.
 
-  /// By a link without its offset: 0 where the payload is a mask, and all ones elsewhere.
-  std::vector<std::uint32_t> compared_bits;
+  /// By a link without its offset: 31 where the payload is a mask, and 0 elsewhere.
+  std::vector<std::uint32_t> shift_bits;
 
   /// By slot: whether the feature has too many categories for a mask.
   std::vector<std::uint8_t> is_ranked;
@@ -49,10 +49,14 @@ struct Categories {
   bool any_masked = false;
 };
 
-/// Whether a key goes right at a node: if it is above a threshold, or has a bit outside a mask.
-BAGWOOD_INLINE bool is_above(std::uint32_t key, std::uint32_t payload,
-                             std::uint32_t compared_bits) {
-  return (key & ~(payload & ~compared_bits)) > (payload & compared_bits);
+/// The key of a category that masks have a bit for. It lies just below 2^31, and its low bits say
+/// how far is_above() shifts a mask to bring that bit to the top.
+inline std::uint32_t masked_key(std::uint32_t number) { return 0x7FFFFFE0U | number; }
+
+/// Whether a key goes right at a node: if it is above a threshold, or its bit in a mask is clear.
+/// A shifted mask with a clear top bit is below the key, for every number under kMostMasked.
+BAGWOOD_INLINE bool is_above(std::uint32_t key, std::uint32_t payload, std::uint32_t shift_bits) {
+  return key > payload << (~key & shift_bits);
 }
 
 /// Null for an ordered feature.

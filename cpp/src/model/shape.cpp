@@ -31,7 +31,7 @@ void Shape::set_category_values(CategoryValues values) {
   auto made = std::make_shared<Categories>();
   made->features.reserve(values.size());
   made->find.resize(features);
-  made->compared_bits.assign(2 * (features + 1), ~0U);
+  made->shift_bits.resize(2 * (features + 1));
   made->is_ranked.resize(features + 1);
   for (auto& [feature, own] : values) {
     require<InvalidData>(feature < features, "There is no column ", feature, " to be categorical");
@@ -44,7 +44,7 @@ void Shape::set_category_values(CategoryValues values) {
     made->features.push_back({static_cast<std::uint32_t>(feature), std::move(own)});
     made->find[feature] = &made->features.back();
     if (made->features.back().is_masked()) {
-      std::fill_n(&made->compared_bits[2 * (feature + 1)], 2, 0);
+      std::fill_n(&made->shift_bits[2 * (feature + 1)], 2, 31);
       made->any_masked = true;
     } else {
       made->is_ranked[feature + 1] = 1;

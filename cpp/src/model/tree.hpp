@@ -62,6 +62,19 @@ struct Detour {
   std::uint64_t offset = 0;
 };
 
+/// False if a node cannot hold the split. `shift` is from offset_shift().
+BAGWOOD_INLINE bool pack_split(const Detour& split, int shift, Node& node) {
+  const Test& test = split.test;
+  const std::uint64_t link = split.offset << shift | (test.feature + 1) << 1 | test.missing_left;
+  if (link >> 32 != 0) return false;
+  if (test.kind <= Test::Kind::rank && test.threshold.is_float()) {
+    node = {order_key(static_cast<float>(test.threshold.high)), static_cast<std::uint32_t>(link)};
+    return true;
+  }
+  if (test.kind == Test::Kind::mask) node = {test.bits(), static_cast<std::uint32_t>(link)};
+  return test.kind == Test::Kind::mask;
+}
+
 /// A tree's own order of a feature's categories. From `start`, Tree::words has the key of each
 /// category's rank, and then kMissingKey for all other values.
 struct Order {

@@ -45,17 +45,11 @@ class TreeWriter {
     if (rows >= busy_rows_) note_busy(rows);
     const auto left = static_cast<std::uint32_t>(parts_.nodes.size());
     parts_.nodes.extend(2);
-    const std::uint64_t offset = left - current_.node;
-    const std::uint64_t link =
-        offset << offset_shift_ | (test.feature + 1) << 1 | test.missing_left;
+    const Detour split{test, left - current_.node};
     Node& node = parts_.nodes[current_.node];
-    if (link >> 32 == 0 && test.kind <= Test::Kind::rank && test.threshold.is_float()) {
-      node = {order_key(static_cast<float>(test.threshold.high)), static_cast<std::uint32_t>(link)};
-    } else if (link >> 32 == 0 && test.kind == Test::Kind::mask) {
-      node = {test.bits(), static_cast<std::uint32_t>(link)};
-    } else {
+    if (!pack_split(split, offset_shift_, node)) {
       node = {Node::kDetour | static_cast<std::uint32_t>(parts_.detours.size()), 0};
-      parts_.detours.push_back({test, offset});
+      parts_.detours.push_back(split);
     }
     current_ = {left, current_.depth + 1};
     parts_.depth = std::max(parts_.depth, current_.depth);

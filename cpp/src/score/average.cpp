@@ -5,6 +5,7 @@
 #include "bagwood/error.hpp"
 #include "base/check.hpp"
 #include "model/leaves.hpp"
+#include "score/ranked.hpp"
 #include "score/row.hpp"
 
 namespace bagwood {
@@ -151,7 +152,10 @@ void LeafAdder::add_any(const Arrivals& one_tree, double* sums, std::size_t stri
 void average_trees(const Batch& batch, double* predictions, Voting voting,
                    const Execution& execution) {
   check_voting(batch.forest, voting);
-  walk_batch<Averager>(batch, execution, batch, predictions, voting);
+  check_table(batch.forest, batch.table);
+  const std::optional<RankedBatch> ranked = rank_thresholds(batch.forest, batch.table, execution);
+  const Batch walked = ranked ? Batch{ranked->forest, ranked->table, batch.voters} : batch;
+  walk_batch<Averager>(walked, execution, walked, predictions, voting);
 }
 
 void predict(const Forest& forest, const Table& features, double* predictions, Voting voting,

@@ -26,8 +26,8 @@ struct CrownReader {
     const int first_exit = exits;
     add(left);
     const std::uint32_t selector = node->link & ((1U << shift) - 1);
-    const std::uint32_t compared =
-        categories != nullptr ? categories->compared_bits[selector] : ~0U;
+    const bool is_mask = categories != nullptr && categories->shift_bits[selector] != 0;
+    const std::uint32_t compared = is_mask ? 0 : ~0U;
     question = {selector, static_cast<std::int32_t>((node->payload & compared) ^ 1U << 31),
                 static_cast<std::int32_t>(~node->payload | compared),
                 (1U << exits) - (1U << first_exit)};

@@ -28,11 +28,11 @@ BAGWOOD_INLINE std::uint32_t key_of(T value) {
   }
 }
 
-/// A bit for a mask to pick. With more categories it is a place in each tree's Order.
+/// With too many categories for a mask, it is a place in each tree's Order.
 inline std::uint32_t category_key(const CategoricalFeature& feature, Number value) {
   const std::uint32_t number = feature.number_of(value);
   if (!feature.is_masked()) return number;
-  return number == feature.size() ? kMissingKey : 1U << number;
+  return number == feature.size() ? kMissingKey : masked_key(number);
 }
 
 /// A row's keys by slot, as write_keys() gives them, but found as they are asked for.

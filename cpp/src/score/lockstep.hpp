@@ -65,14 +65,14 @@ class KeyTest {
   BAGWOOD_INLINE bool goes_right(const TreeOf& tree, Node node, std::uint32_t key) const {
     if (Plain) return key > node.payload;
     const std::uint32_t selector = node.link & selector_bits_;
-    std::uint32_t compared = ~0U;
+    std::uint32_t shift_bits = 0;
     if (categories_ != nullptr) {
-      compared = categories_->compared_bits[selector];
+      shift_bits = categories_->shift_bits[selector];
       if (categories_->is_ranked[selector >> 1] != 0)
         key = tree().order_of((selector >> 1) - 1)[key];
     }
     key += static_cast<std::uint32_t>(key == kMissingKey) & selector;  // To 0, if NaN goes left.
-    return is_above(key, node.payload, compared);
+    return is_above(key, node.payload, shift_bits);
   }
 
  private:

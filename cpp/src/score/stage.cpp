@@ -1,6 +1,7 @@
 #include "score/stage.hpp"
 
 #include <algorithm>
+#include <cstring>
 
 #include "bagwood/error.hpp"
 #include "score/keys.hpp"
@@ -10,13 +11,15 @@ namespace {
 
 std::uint32_t missing_left(std::uint32_t key) { return key == kMissingKey ? 0 : key; }
 
+std::int32_t signed_key(std::uint32_t key) { return static_cast<std::int32_t>(key ^ 1U << 31); }
+
 }  // namespace
 
 Stager::Stager(const Table& table, const Shape& shape)
     : table_(table), shape_(shape), slots_(table.columns() + 1) {}
 
 void Stager::stage(std::size_t first, std::size_t count) {
-  for (const std::uint32_t index : copied_) columns_[index] = {};
+  for (const std::size_t index : copied_) columns_[index] = nullptr;
   copied_.clear();
   column_memory_.clear();
   if (table_.is_sparse()) {
@@ -28,36 +31,43 @@ void Stager::stage(std::size_t first, std::size_t count) {
 
 void Stager::rank_for(const Tree& tree) {
   const StagedRows rows = rows_;
-  const std::size_t slots = slots_;
   for (const Order order : tree.orders) {
     const std::uint32_t* ranks = &tree.words[order.start];
     const std::size_t slot = order.feature + 1;
-    const std::uint32_t* number = keys_.data() + slot;
+    const std::uint32_t* numbers = numbers_[slot].data();
+    std::int32_t* if_right = claim_column(2 * slot);
+    std::int32_t* if_left = claim_column(2 * slot + 1);
     std::uint32_t* to = rows.keys + 2 * slot;
-    for (std::size_t row = 0; row < rows.count; ++row, number += slots, to += rows.stride) {
-      const std::uint32_t key = ranks[*number];
-      to[0] = key;
-      to[1] = missing_left(key);
+    for (std::size_t row = 0; row < rows.count; ++row, to += rows.stride) {
+      const std::uint32_t key = ranks[numbers[row]];
+      const std::uint32_t pair[] = {key, missing_left(key)};
+      std::memcpy(to, pair, sizeof pair);
+      if_right[row] = signed_key(pair[0]);
+      if_left[row] = signed_key(pair[1]);
     }
-    if (!columns_.empty())
-      columns_[2 * slot].is_current = columns_[2 * slot + 1].is_current = false;
   }
+}
+
+std::int32_t* Stager::claim_column(std::size_t index) {
+  if (columns_.empty()) columns_.resize(2 * slots_);
+  std::int32_t*& column = columns_[index];
+  if (column == nullptr) {
+    const std::size_t size = round_up(rows_.count, kTileRows);
+    column = column_memory_.take(size);
+    std::fill(column + rows_.count, column + size, 0);
+    copied_.push_back(index);
+  }
+  return column;
 }
 
 const std::int32_t* Stager::copy_column(std::uint32_t index) {
   const StagedRows rows = rows_;
-  const std::size_t size = round_up(rows.count, kTileRows);
-  Copy& copy = columns_[index];
-  if (copy.keys == nullptr) {
-    copy.keys = column_memory_.take(size);
-    copied_.push_back(index);
-  }
-  copy.is_current = true;
-  std::int32_t* column = copy.keys;
+  std::int32_t* column = claim_column(index);
+  const bool is_masked = shape_.categories && shape_.categories->shift_bits[index] != 0;
   for (std::size_t row = 0; row < rows.count; ++row) {
-    column[row] = static_cast<std::int32_t>(rows.keys[row * rows.stride + index] ^ 1U << 31);
+    const std::uint32_t key = rows.keys[row * rows.stride + index];
+    column[row] = signed_key(is_masked ? static_cast<std::uint32_t>(key != 0) << key % 32 : key);
   }
-  std::fill(column + rows.count, column + size, 0);
   return column;
 }
 
@@ -73,6 +83,14 @@ void Stager::stage_dense(std::size_t first, std::size_t count) {
   }
   const bool is_masked = shape_.categories && shape_.categories->any_masked;
   rows_ = {pairs, 2 * slots_, is_masked ? SlotForm::masked : SlotForm::paired, first, count};
+  if (!shape_.categories || !shape_.categories->any_ranked) return;
+  numbers_.resize(slots_);
+  for (const CategoricalFeature& feature : shape_.categories->features) {
+    if (feature.is_masked()) continue;
+    const std::size_t slot = feature.feature + 1;
+    std::uint32_t* numbers = numbers_[slot].reserve(count);
+    for (std::size_t row = 0; row < count; ++row) numbers[row] = keys[row * slots_ + slot];
+  }
 }
 
 template <class KeyOfEntry>

@@ -48,22 +48,19 @@ class Stager {
   const Table& table() const { return table_; }
   const StagedRows& rows() const { return rows_; }
 
-  /// One slot of all the rows, as crowns read it: signed, and padded to kTileRows. `selector` is a
-  /// link without its offset. A slot is copied when it is first asked for.
+  /// One slot of all the rows, as crowns read it: signed, padded to kTileRows, and with a
+  /// bit for a category that masks hold. `selector` is a link without its offset. A slot is copied
+  /// when it is first asked for.
   const std::int32_t* column(std::uint32_t selector) {
     if (columns_.empty()) columns_.resize(2 * slots_);
     const std::uint32_t index = rows_.form == SlotForm::key ? selector >> 1 : selector;
-    return columns_[index].is_current ? columns_[index].keys : copy_column(index);
+    return columns_[index] != nullptr ? columns_[index] : copy_column(index);
   }
 
  private:
-  struct Copy {
-    std::int32_t* keys = nullptr;
-    bool is_current = false;
-  };
-
   void stage_dense(std::size_t first, std::size_t count);
   void stage_sparse(std::size_t first, std::size_t count);
+  std::int32_t* claim_column(std::size_t index);
   const std::int32_t* copy_column(std::uint32_t index);
 
   template <class KeyOfEntry>
@@ -73,11 +70,12 @@ class Stager {
   const Shape& shape_;
   std::size_t slots_;
   StagedRows rows_;
-  Buffer<std::uint32_t> keys_;  ///< With categories, these stay as write_keys() left them.
+  Buffer<std::uint32_t> keys_;
   Buffer<std::uint32_t> pairs_;
+  std::vector<Buffer<std::uint32_t>> numbers_;  ///< By slot, for features that trees rank.
 
-  std::vector<Copy> columns_;
-  std::vector<std::uint32_t> copied_;
+  std::vector<std::int32_t*> columns_;
+  std::vector<std::size_t> copied_;
   Stack<std::int32_t> column_memory_;
 };
 

@@ -134,14 +134,14 @@ class Pool {
     const int shift = shift_;
     constexpr bool kIsPlain = Form == SlotForm::key;
     const std::size_t selector_mask = (1U << shift) - (kIsPlain ? 2 : 1);
-    const std::uint32_t* compared_bits =
-        Form == SlotForm::masked ? walk_.forest.shape().categories->compared_bits.data() : nullptr;
+    const std::uint32_t* shift_bits =
+        Form == SlotForm::masked ? walk_.forest.shape().categories->shift_bits.data() : nullptr;
     const auto step = [=](const Node* node, const char* row) {
       const std::size_t link = node->link;
       const std::size_t selector = link & selector_mask;
       const auto key = read_unaligned<std::uint32_t>(row + selector * (kIsPlain ? 2 : 4));
       std::size_t offset = link >> shift;
-      if (is_above(key, node->payload, Form == SlotForm::masked ? compared_bits[selector] : ~0U))
+      if (is_above(key, node->payload, Form == SlotForm::masked ? shift_bits[selector] : 0))
         ++offset;
       return node + in_register(offset);
     };
