@@ -1,9 +1,11 @@
 // A shuffled value moves a row only from the first node on its path that answers it differently.
-// So each row's path is read once, and the row walks again just from those nodes.
+// So each row walks once beside its donor, and then again just from those nodes.
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <cmath>
+#include <type_traits>
 #include <utility>
 
 #include "bagwood/error.hpp"
@@ -56,8 +58,8 @@ class Shuffler {
       // One shuffle serves every feature, since they are changed one at a time.
       donors_ = rows_;
       for (std::uint32_t i = size; i > 1; --i) std::swap(donors_[i - 1], donors_[random.below(i)]);
-      for (std::size_t first = 0; first < size; first += kMostInLockstep) {
-        follow(first, std::min<std::size_t>(kMostInLockstep, size - first));
+      for (std::size_t first = 0; first < size; first += kChunk) {
+        follow(first, std::min<std::size_t>(kChunk, size - first));
         worker.check();
       }
     }
@@ -68,139 +70,151 @@ class Shuffler {
   }
 
  private:
-  static constexpr std::uint32_t kNoParent = ~0U;
+  static constexpr std::size_t kChunk = 64;  ///< Rows that walk together, with a bit each.
+
+  using Keys = std::invoke_result_t<KeysOf, std::size_t>;
 
   struct Slot {
     bool is_used = false;
-    std::uint64_t last_exit = 0;  ///< The last visit on which its donor left a row's path.
+    std::uint64_t exited = 0;  ///< The chunk's rows that already have a walker for it.
     double rise = 0;
+  };
+
+  struct Step {
+    const Node* node;
+    std::uint32_t place;
   };
 
   /// A row that walks from `start` with one slot's key taken from a donor.
   struct Walker {
-    std::uint32_t start;
-    std::uint32_t place;  ///< In `rows_`.
+    const Node* start;
+    std::uint32_t place;  ///< In the chunk.
     std::uint32_t slot;
     std::uint32_t key;
   };
 
   void read_tree(const Tree& tree, Rises& rises) {
     tree_ = &tree;
-    parents_.assign(tree.nodes.size + 2, kNoParent);
-    const int shift = offset_shift(shape_);
-    for (std::uint32_t index = 0; index < tree.nodes.size; ++index) {
-      const Node node = tree.nodes[index];
-      std::size_t slot = test_.slot(node);
-      std::size_t left = index + (node.link >> shift);
-      if (node.is_detour()) {
-        const Detour& detour = tree.detours[node.payload - Node::kDetour];
-        slot = detour.test.feature + 1;
-        left = index + detour.offset;
-      }
-      // A leaf writes past the end, to spare a branch.
-      left += (tree.nodes.size - left) & -static_cast<std::size_t>(node.is_leaf());
-      parents_[left] = parents_[left + 1] = index;
+    for (const Node node : tree.nodes) {
+      const std::uint32_t slot = slot_of(node);
       if (slots_[slot].is_used) continue;
       slots_[slot].is_used = true;
       if (slot > 0) rises.emplace_back(slot - 1, 0);
     }
-    require<FormatError>(
-        std::find(parents_.begin() + 1, parents_.end(), kNoParent) == parents_.end(),
-        "The model is damaged: a tree's nodes are out of order");
   }
 
   void follow(std::size_t first, std::size_t count) {
-    Walker own[kMostInLockstep];
     const Node* leaves[kMostInLockstep];
-    double losses[kMostInLockstep];
-    for (std::size_t i = 0; i < count; ++i)
-      own[i] = {0, static_cast<std::uint32_t>(first + i), 0, 0};
-    walk(own, count, 8, leaves);
-    walkers_.clear();
-    are_wanted_.clear();
-    for (std::size_t i = 0; i < count; ++i) {
-      if constexpr (std::is_pointer_v<decltype(keys_of_(0))>)
-        __builtin_prefetch(keys_of_(donors_[std::min(first + i + 4, donors_.size() - 1)]) + 4);
-      losses[i] = loss(leaves[i], rows_[first + i]);
-      add_walkers(own[i].place, static_cast<std::uint32_t>(leaves[i] - tree_->nodes.data));
-    }
-    std::size_t wanted = 0;
-    for (std::size_t i = 0, end = walkers_.size(); i < end; ++i) {
-      walkers_[wanted] = walkers_[i];
-      wanted += are_wanted_[i];
-    }
+    double losses[kChunk];
+    const std::uint32_t* rows = &rows_[first];
+    walk_with_donors(first, count, leaves);
+    for (std::size_t i = 0; i < count; ++i) losses[i] = loss(leaves[i], rows[i]);
+    const std::size_t wanted = walkers_.size();
     for (std::size_t done = 0; done < wanted; done += kMostInLockstep) {
       const Walker* some = &walkers_[done];
       const std::size_t size = std::min(kMostInLockstep, wanted - done);
-      walk(some, size, 4, leaves);
+      walk_shuffled(first, some, size, leaves);
       for (std::size_t i = 0; i < size; ++i) {
-        slots_[some[i].slot].rise +=
-            loss(leaves[i], rows_[some[i].place]) - losses[some[i].place - first];
+        Slot& slot = slots_[some[i].slot];
+        slot.rise += loss(leaves[i], rows[some[i].place]) - losses[some[i].place];
       }
     }
+    for (std::size_t i = 0; i < wanted; ++i) slots_[walkers_[i].slot].exited = 0;
   }
 
-  /// Adds a walker for each node on the row's path. It is wanted if its donor leaves the path
-  /// there, and has not done so higher up.
-  BAGWOOD_NOINLINE void add_walkers(std::uint32_t place, std::uint32_t leaf) {
-    path_.clear();
-    for (std::uint32_t node = leaf; node != kNoParent; node = parents_[node])
-      *path_.extend(1) = node;
-    const Node* const nodes = tree_->nodes.data;
-    const int shift = offset_shift(shape_);
-    const auto donor = keys_of_(donors_[place]);
-    const std::uint64_t visit = ++visit_;
-    const std::uint32_t* const path = &path_[0];
-    Slot* const slots = slots_.data();
-    Walker* walker = walkers_.extend(path_.size() - 1);
-    std::uint32_t* is_wanted = are_wanted_.extend(path_.size() - 1);
-    for (std::size_t step = path_.size() - 1; step > 0; --step, ++walker) {
-      const Node node = nodes[path[step]];
-      const std::uint32_t slot = node.is_stop()
-                                     ? tree_->detours[node.payload - Node::kDetour].test.feature + 1
-                                     : test_.slot(node);
-      const std::uint32_t key = donor[slot];
-      const std::uint32_t start = node.is_stop()
-                                      ? pass({0, place, slot, key}, nodes + path[step]) - nodes
-                                      : path[step] + (node.link >> shift) + goes_right(node, key);
-      const std::uint64_t last_exit = slots[slot].last_exit;
-      const bool exits = start != path[step - 1];
-      slots[slot].last_exit = std::max(last_exit, visit & -std::uint64_t{exits});
-      *is_wanted++ = exits & (last_exit != visit);
-      walker->start = start;
-      walker->place = place;
-      walker->slot = slot;
-      walker->key = key;
-    }
-  }
-
-  BAGWOOD_INLINE void walk(const Walker* walkers, std::size_t count, std::uint32_t first_steps,
-                           const Node** leaves) const {
-    decltype(keys_of_(0)) rows[kMostInLockstep];
+  /// Finds the rows' own leaves, and the walkers that start where a donor would leave its row's
+  /// path.
+  BAGWOOD_NOINLINE void walk_with_donors(std::size_t first, std::size_t count,
+                                         const Node** leaves) {
+    const Node* const root = tree_->nodes.data;
+    Keys own[kChunk];
+    Keys donors[kChunk];
     for (std::size_t i = 0; i < count; ++i) {
-      leaves[i] = tree_->nodes.data + walkers[i].start;
-      rows[i] = keys_of_(rows_[walkers[i].place]);
+      leaves[i] = root;
+      own[i] = keys_of_(rows_[first + i]);
+      donors[i] = keys_of_(donors_[first + i]);
+    }
+    // Every step is written, since a store to a place that depends on a test delays later loads.
+    std::size_t steps = 0;
+    std::uint64_t exits = 0;
+    const auto note = [&](const Node* node, std::uint32_t i, bool is_exit) BAGWOOD_INLINE_LAMBDA {
+      trail_[steps] = {node, i};
+      exits |= static_cast<std::uint64_t>(is_exit) << steps;
+      if (++steps < trail_.size()) return;
+      add_walkers(std::exchange(exits, 0), donors);
+      steps = 0;
+    };
+    walkers_.clear();
+    walk_in_lockstep(
+        shape_, leaves, count, 8,
+        [&, test = test_](std::uint32_t i, const Node& node) BAGWOOD_INLINE_LAMBDA {
+          const std::size_t slot = test.slot(node);
+          const bool is_right = goes_right(node, own[i][slot]);
+          note(&node, i, is_right != goes_right(node, donors[i][slot]));
+          return is_right;
+        },
+        [&](std::uint32_t i, const Node* node) BAGWOOD_INLINE_LAMBDA {
+          const Node* child = pass(first + i, 0, node);
+          note(node, i, child != pass(first + i, slot_of(*node), node));
+          return child;
+        });
+    add_walkers(exits, donors);
+  }
+
+  /// For the steps of the trail that are exits, unless the row has one higher up for that slot.
+  BAGWOOD_NOINLINE void add_walkers(std::uint64_t exits, const Keys* donors) {
+    Slot* const slots = slots_.data();
+    std::uint64_t firsts = 0;
+    for (; exits != 0; exits &= exits - 1) {
+      const int step = __builtin_ctzll(exits);
+      const auto [node, place] = trail_[step];
+      std::uint64_t& exited = slots[slot_of(*node)].exited;
+      firsts |= (~exited >> place & 1) << step;
+      exited |= std::uint64_t{1} << place;
+    }
+    Walker* next = walkers_.extend(trail_.size());
+    for (; firsts != 0; firsts &= firsts - 1) {
+      const auto [node, place] = trail_[__builtin_ctzll(firsts)];
+      const std::uint32_t slot = slot_of(*node);
+      *next++ = {node, place, slot, donors[place][slot]};
+    }
+    walkers_.end_at(next);
+  }
+
+  BAGWOOD_INLINE std::uint32_t slot_of(Node node) const {
+    return node.is_detour() ? tree_->detours[node.payload - Node::kDetour].test.feature + 1
+                            : static_cast<std::uint32_t>(test_.slot(node));
+  }
+
+  BAGWOOD_NOINLINE void walk_shuffled(std::size_t first, const Walker* walkers, std::size_t count,
+                                      const Node** leaves) const {
+    Keys own[kMostInLockstep];
+    for (std::size_t i = 0; i < count; ++i) {
+      leaves[i] = walkers[i].start;
+      own[i] = keys_of_(rows_[first + walkers[i].place]);
     }
     walk_in_lockstep(
-        shape_, leaves, count, first_steps,
-        [this, walkers, &rows, test = test_](std::size_t i, Node node) {
+        shape_, leaves, count, 6,
+        [this, walkers, &own, test = test_](std::size_t i, Node node) {
           const std::size_t slot = test.slot(node);
-          const std::uint32_t own = in_register(rows[i][slot]);
+          const std::uint32_t kept = in_register(own[i][slot]);
           const std::uint32_t donated = in_register(walkers[i].key);
-          return goes_right(node, slot == walkers[i].slot ? donated : own);
+          return goes_right(node, slot == walkers[i].slot ? donated : kept);
         },
-        [&](std::size_t i, const Node* node) { return pass(walkers[i], node); });
+        [&](std::size_t i, const Node* node) {
+          return pass(first + walkers[i].place, walkers[i].slot, node);
+        });
   }
 
   BAGWOOD_INLINE bool goes_right(Node node, std::uint32_t key) const {
     return test_.goes_right([&]() -> const Tree& { return *tree_; }, node, key);
   }
 
-  BAGWOOD_NOINLINE const Node* pass(const Walker& walker, const Node* detour) const {
+  /// A detour's child for rows_[place], with its donor's value in `slot`.
+  BAGWOOD_NOINLINE const Node* pass(std::size_t place, std::uint32_t slot,
+                                    const Node* detour) const {
     return take_detour(*tree_, shape_, detour, [&](std::uint32_t feature) {
-      const bool is_shuffled = feature + 1 == walker.slot;
-      const std::size_t row = is_shuffled ? donors_[walker.place] : rows_[walker.place];
-      return number_at(data_.features, row, feature);
+      return number_at(data_.features, (feature + 1 == slot ? donors_ : rows_)[place], feature);
     });
   }
 
@@ -217,8 +231,9 @@ class Shuffler {
       return width_ == 1 ? sum : sum / static_cast<double>(width_);
     }
     const std::int32_t* label = targets.labels + row * targets.outputs;
-    if (targets.outputs == 1 && leaf->payload < width_)
-      return static_cast<int>(leaf->payload) != *label;
+    if (targets.outputs == 1 && leaf->payload < width_) {
+      return in_register(static_cast<int>(static_cast<int>(leaf->payload) != *label));
+    }
     const std::uint32_t* classes = targets.classes.data();
     std::size_t first_column = 0;
     read_votes({*tree_, width_}, shape_, leaf->payload, [&](std::size_t column) {
@@ -237,15 +252,12 @@ class Shuffler {
   KeyTest<Plain> test_;
 
   const Tree* tree_ = nullptr;
-  std::vector<std::uint32_t> parents_;  ///< By node.
   std::vector<Slot> slots_;
   std::vector<std::uint32_t> counts_;
   std::vector<std::uint32_t> rows_;    ///< Those left out.
   std::vector<std::uint32_t> donors_;  ///< The same, shuffled.
-  List<std::uint32_t> path_;
-  List<std::uint32_t> are_wanted_;
+  std::array<Step, 64> trail_{};       ///< The latest steps, each with a bit in a mask of exits.
   List<Walker> walkers_;
-  std::uint64_t visit_ = 0;
 };
 
 /// Returns whether any is missing.
