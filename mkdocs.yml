@@ -1,8 +1,7 @@
+# The manual, as Zensical builds it.
 site_name: bagwood
 site_dir: build/site
-strict: true
 theme:
-  name: material
   font: false
 markdown_extensions: [pymdownx.superfences]
 validation:

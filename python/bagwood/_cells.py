@@ -170,6 +170,8 @@ def of_column(column: Any) -> Cells:
     """Of an array, a list or a series."""
     if isinstance(column, np.ndarray):
         return of_array(column)
+    if isinstance(column, _frames.Incomplete):
+        raise ColumnError(f"is not in row {column.first_lacking}")
     if isinstance(column, list | tuple | range):
         return of_objects(column)
     return _of_pandas(column) if hasattr(column, "iloc") else _of_narwhals(_frames.wrapped(column))

@@ -206,10 +206,11 @@ class Features:
             with naming(self._label(position)):
                 columns[position] = read(position, _cells.of_column(column))
 
-        if self.rows < _LEAST_THREADED_ROWS or len(unread) < 2:
+        is_large = self.rows >= _LEAST_THREADED_ROWS and len(unread) > 1
+        if not is_large or (threads := _core.count_threads(self.threads)) == 1:
             list(map(encode, unread))
         else:  # Arrow, Polars and NumPy release the GIL.
-            with ThreadPoolExecutor(_core.count_threads(self.threads)) as pool:
+            with ThreadPoolExecutor(threads) as pool:
                 list(pool.map(encode, unread))
         self._encoded = tuple(columns)
 

@@ -6,6 +6,7 @@ imported until it is needed.
 
 import sys
 from collections.abc import Hashable, Iterator, Mapping, Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -27,11 +28,49 @@ class NamedColumns(dict[Hashable, Any]):
             raise ValueError(f"The columns {list(lengths.values())} of X differ in length.")
         return next(iter(lengths), 0), len(self)
 
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        """For the members of a bag that are not bagwood's."""
+        return np.array(list(self.values()), dtype).T
+
+
+class Incomplete(list[Any]):
+    """A column that some rows of a list lack. It is an error only to read it."""
+
+    first_lacking: int
+
+
+def named_cells(row: Any) -> Mapping[Hashable, Any] | None:
+    """A row's cells by name, if it has names of its own."""
+    if isinstance(row, Mapping):
+        return row
+    names: Any = ()
+    if isinstance(row, np.void):
+        names = row.dtype.names or ()
+    elif hasattr(row, "iloc"):
+        names = () if row.ndim != 1 or type(row.index).__name__ == "RangeIndex" else row.index
+    elif not any(name.startswith("_") for name in getattr(row, "_fields", "_")):
+        names = row._fields  # A named tuple has "_1" for a name that it could not keep.
+    return dict(zip(names, row, strict=True)) if len(names) else None
+
+
+def _of_named_rows(rows: Sequence[Any]) -> NamedColumns:
+    named = [named_cells(row) or {} for row in rows]
+    frame = NamedColumns()
+    for label in dict.fromkeys(chain.from_iterable(named)):
+        try:
+            frame[label] = [row[label] for row in named]
+        except KeyError:
+            frame[label] = column = Incomplete([None] * len(named))
+            column.first_lacking = [label in row for row in named].index(False)
+    return frame
+
 
 def as_frame(data: Data) -> Data:
     """Other holders of named columns as frames, and anything else as it is."""
     if isinstance(data, Mapping) and not is_sparse(data):
         return NamedColumns(data)
+    if isinstance(data, list | tuple):
+        return _of_named_rows(data) if data and named_cells(data[0]) else data
     if isinstance(data, np.ndarray):
         names = data.dtype.names
         return NamedColumns({name: data[name] for name in names}) if names else data

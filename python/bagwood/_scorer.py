@@ -6,7 +6,7 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from bagwood import _cells, _core, _parameters
+from bagwood import _cells, _core, _frames, _parameters
 from bagwood._core import Kind
 from bagwood._features import Features
 from bagwood._schema import NUMBERS
@@ -24,14 +24,17 @@ class _Rows:
 
     def as_list(self, row: Any) -> list[Any]:
         labels, size = self._signature.labels, self._signature.size
-        if isinstance(row, str | bytes | set) or getattr(row, "ndim", 1) != 1:
+        named = _frames.named_cells(row)
+        if named is None and (isinstance(row, str | bytes | set) or getattr(row, "ndim", 1) != 1):
             raise ValueError(
                 "A row is a 1-D array, a sequence or a dict. For a batch, use predict."
             )
-        if labels is not None and (isinstance(row, Mapping) or _has_labels(row, labels)):
-            if missing := [label for label in labels if label not in row]:
+        if named is None and labels and hasattr(row, "iloc") and labels[0] in row:
+            named = row  # A series' default index is names too, if they are the model's.
+        if labels is not None and named is not None:
+            if missing := [label for label in labels if label not in named]:
                 raise ValueError(f"The row lacks the columns {missing[:10]}.")
-            return [row[label] for label in labels]
+            return [named[label] for label in labels]
         if isinstance(row, Mapping):
             raise ValueError("The model was fitted without column names, so a row is a sequence.")
         is_masked = isinstance(row, np.ndarray) and hasattr(row, "mask")
@@ -51,11 +54,6 @@ class _Rows:
         labels = self._signature.labels
         with _cells.naming(labels[position] if labels else position):
             return column.encode(_cells.of_objects([cell]))
-
-
-def _has_labels(row: Any, labels: tuple[Any, ...]) -> bool:
-    """A pandas series with only its default index is a sequence."""
-    return hasattr(row, "iloc") and (type(row.index).__name__ != "RangeIndex" or labels[0] in row)
 
 
 class Scorer:

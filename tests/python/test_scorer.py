@@ -168,3 +168,12 @@ def test_a_service_imports_only_numpy(tmp_path):
         print(*{"sklearn", "scipy", "pandas", "narwhals", "joblib", "tqdm"} & set(sys.modules))
     """
     assert output_of(program, tmp_path / "model") == "melon\ncherry\n\n"
+
+
+def test_a_row_that_has_names_is_matched_by_them():
+    X = pd.DataFrame({"a": [0.0, 1.0], "b": [1.0, 0.0]})
+    scorer = Scorer(DecisionTreeClassifier().fit(X, [5, 7]))
+    backwards = X[["b", "a"]]
+    for rows in (list(backwards.itertuples()), list(backwards.to_records())):
+        assert [scorer.predict_row(row) for row in rows] == [5, 7]
+        assert scorer.predict(rows).tolist() == [5, 7]

@@ -3,15 +3,18 @@
 import datetime
 import io
 from decimal import Decimal
+from functools import partial
 
 import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
+from sklearn.linear_model import Ridge
 
+import bagwood
 from bagwood import DecisionTreeClassifier, DecisionTreeRegressor, RandomForestRegressor
-from common import assert_same_trees, make, table_for
+from common import assert_same_trees, data_for, make, table_for
 
 SIZES = ["small", "medium", "large"]
 
@@ -79,10 +82,20 @@ def test_other_holders_of_named_columns():
         backwards.to_dict("list"),
         dict(backwards),
         backwards.to_records(index=False),
+        backwards.to_dict("records"),
+        list(backwards.itertuples()),
+        [row for _, row in backwards.iterrows()],
     ):
         np.testing.assert_array_equal(model.predict(held), model.predict(X))
     with pytest.raises(ValueError, match=r"\['amount', 'flag'\] of X differ in length"):
         model.predict(dict(X) | {"flag": [True]})
+    rows = X.to_dict("records")
+    rows[0]["unused"] = 0
+    np.testing.assert_array_equal(model.predict(rows), model.predict(X))
+    del rows[7]["amount"]
+    for call in (model.predict, partial(model.fit, y=y)):
+        with pytest.raises(ValueError, match=r"'amount' of X is not in row 7"):
+            call(rows)
     with pytest.raises(TypeError, match="collect"):
         model.predict(as_polars(X).lazy())
 
@@ -238,3 +251,11 @@ def test_a_column_of_another_kind_is_named(name, cells):
     X, y = table_for(DecisionTreeRegressor())
     with pytest.raises(ValueError, match=f"'{name}'.*but the model has"):
         DecisionTreeRegressor().fit(X, y).predict(X.assign(**{name: cells}))
+
+
+def test_named_rows_reach_other_members_of_a_bag():
+    X, y = data_for(RandomForestRegressor())
+    rows = list(pd.DataFrame(X, columns=list("abcde")).itertuples(index=False))
+    bag = bagwood.BaggingRegressor(Ridge(), max_features=3, oob_score=True, random_state=0)
+    bag.set_params(n_estimators=30)
+    np.testing.assert_allclose(bag.fit(rows, y).predict(rows), bag.fit(X, y).predict(X))
