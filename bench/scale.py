@@ -1,10 +1,12 @@
 """How time and memory grow with the data, how threads share a fit, and how soon Ctrl-C is seen."""
 
+import os
 import signal
 import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 import numpy as np
@@ -74,21 +76,25 @@ def measure_shape(
         return [seconds, given / 2**20, saved, peak - saved, deaf]
 
 
+def idle_seconds() -> float:
+    """Of all the machine's cores, since it started."""
+    return int(Path("/proc/stat").read_text().split()[4]) / os.sysconf("SC_CLK_TCK")
+
+
 def time_fit(
     library: str, threads: int, name: str, folder: Path | None, kind: str
 ) -> tuple[float, float]:
-    """The seconds to fit, and those of all the threads' work."""
+    """The seconds to fit, and the cores' idle time for each second of work."""
     data = datasets.load(name, folder)
     model = harness.estimator_class(
         library, datasets.forest_name(name).replace("RandomForest", kind)
     )(random_state=0)
     if kind == "RandomForest":
         model.set_params(oob_score=True, n_jobs=threads)
-    runs = []
-    for _ in range(3 if len(data.y) > 100_000 else 9):
-        start = time.process_time()
-        runs.append((harness.seconds(model.fit, data.X, data.y), time.process_time() - start))
-    return sorted(runs)[len(runs) // 2]
+    runs = 3 if len(data.y) > 100_000 else 15
+    idle, work = idle_seconds(), time.process_time()
+    seconds = median(harness.seconds(model.fit, data.X, data.y) for _ in range(runs))
+    return seconds, (idle_seconds() - idle) / (time.process_time() - work)
 
 
 def main() -> None:
@@ -138,9 +144,8 @@ def main() -> None:
             run(1, kind)[0] / run(threads, kind)[0] for kind in ("RandomForest", "DecisionTree")
         )
         # With far more threads than cores, a core is idle only while the fit is serial.
-        seconds, work = run(50, "RandomForest")
-        serial = (threads * seconds - work) / (threads - 1)
-        print_row(name, *(f"{gain:.2f}" for gain in gains), f"{100 * serial / work:.1f}")
+        serial = run(50, "RandomForest")[1] / (threads - 1)
+        print_row(name, *(f"{gain:.2f}" for gain in gains), f"{100 * serial:.1f}")
 
 
 if __name__ == "__main__":

@@ -4,12 +4,14 @@ import tempfile
 import time
 import warnings
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from statistics import median
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_numeric_dtype
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.metrics import accuracy_score, r2_score
@@ -66,6 +68,8 @@ def fit_ydf(
 ) -> Predict:
     import ydf
 
+    ydf.verbose(0)
+
     fully_grown = {
         "max_depth": -1,
         "min_examples": 1,
@@ -109,20 +113,26 @@ def measure(
 
 
 def compare_with_codes(library: str, threads: int, name: str, folder: Path | None) -> list[str]:
-    """Our model of the frame against our model of its ordinal codes."""
+    """Our model of the frame against our models of a matrix of its codes."""
     frame, y = datasets.load_frame(name, folder)
     matrix = datasets.load(name, folder, fill_gaps=False).X
     rows = np.random.default_rng(0).integers(len(y), size=1_000_000)
     times, sizes = [], []
-    for X, many in ((frame, frame.iloc[rows]), (matrix, matrix[rows])):
+    categorical = np.flatnonzero(~frame.dtypes.map(is_numeric_dtype))
+    for X, many, named in (
+        (frame, frame.iloc[rows], "from_dtype"),
+        (matrix, matrix[rows], categorical),
+        (matrix, matrix[rows], None),
+    ):
         model = harness.estimator_class(library, datasets.forest_name(name))(
-            n_jobs=threads, random_state=0
+            n_jobs=threads, random_state=0, categorical_features=named
         ).fit(X, y)
-        times.append(min(harness.seconds(model.predict, many) for _ in range(3)))
+        times.append(harness.median_seconds(partial(model.predict, many), budget=1))
         with tempfile.TemporaryDirectory() as temporary:
             model.save(path := Path(temporary, "model"))
             sizes.append(path.stat().st_size)
-    return [*map(milliseconds, times), f"{times[0] / times[1]:.2f}", f"{sizes[0] / sizes[1]:.2f}"]
+    ratios = times[0] / times[1], times[0] / times[2], sizes[0] / sizes[2]
+    return [milliseconds(times[0]), *(f"{ratio:.2f}" for ratio in ratios)]
 
 
 def main() -> None:
@@ -150,7 +160,11 @@ def main() -> None:
         )
     print()
     print_header(
-        "a million rows", "frame, ms", "codes, ms", "ratio of times", "ratio of file sizes"
+        "a million rows",
+        "frame, ms",
+        "times categorical codes",
+        "times ordinal codes",
+        "file, times ordinal codes",
     )
     for name in arguments.names:
         print_row(name, *run("bagwood", compare_with_codes, name))
