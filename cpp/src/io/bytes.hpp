@@ -84,7 +84,7 @@ class Reader {
   std::vector<T> array() {
     const std::string_view bytes = text();
     std::vector<T> values(bytes.size() / sizeof(T));
-    if (!values.empty()) std::memcpy(values.data(), bytes.data(), values.size() * sizeof(T));
+    std::copy_n(bytes.begin(), values.size() * sizeof(T), reinterpret_cast<char*>(values.data()));
     return values;
   }
 

@@ -48,7 +48,8 @@ BAGWOOD_INLINE std::uint8_t* write_record(std::uint8_t* at, PureCounts counts) {
 
 /// Any record. Returns its end.
 BAGWOOD_INLINE std::uint8_t* write_record(std::uint8_t* at, const Statistics& statistics) {
-  const auto count = static_cast<std::int64_t>(statistics.weight < 0x1p32 ? statistics.weight : 0);
+  const bool fits = statistics.weight >= 0 && statistics.weight < 0x1p32;
+  const auto count = static_cast<std::int64_t>(fits ? statistics.weight : 0);
   const bool real_weight = static_cast<double>(count) != statistics.weight;
   const bool impure = statistics.impurity != 0;
   at = write_varint(at, statistics.rows << 2 | (real_weight ? 2 : 0) | (impure ? 1 : 0));
