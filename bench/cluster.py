@@ -24,7 +24,7 @@ def main() -> None:
         if "speed" in arguments.names:
             with tempfile.TemporaryDirectory() as temporary:
                 X, y = map(np.array, scale.synthetic(1_000_000, 50, 2, False, Path(temporary)))
-            model = bagwood.RandomForestClassifier(150, n_jobs=workers, random_state=0)
+            model = bagwood.RandomForestClassifier(200, n_jobs=workers, random_state=0)
             local, shared = seconds(model.fit, X, y), seconds(bagwood.dask.fit, model, X, y)
             print(f"Threads: {local:.1f} s. Workers: {shared:.1f} s, or {local / shared:.0%}.\n")
 

@@ -85,9 +85,9 @@ def load_frame(name: str, folder: Path | None) -> tuple[pd.DataFrame, NDArray[An
         table, target = fetch_openml(data_id=number, as_frame=True, return_X_y=True)
         rows = slice(-10_000 if name == "mnist_10k" else 0, None)
         table, target = table.drop(columns=unused).iloc[rows], target.iloc[rows]
-    return table, target.to_numpy(float) if name in REGRESSION else pd.factorize(target, sort=True)[
-        0
-    ]
+    if name in REGRESSION:
+        return table, target.to_numpy(float)
+    return table, pd.factorize(target, sort=True)[0]
 
 
 def forest_name(name: str) -> str:

@@ -1,6 +1,7 @@
 // Writing and reading the numbers, texts and arrays that files are made of.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <cstring>
 #include <string>
