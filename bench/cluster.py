@@ -28,7 +28,7 @@ def main() -> None:
             local, shared = seconds(model.fit, X, y), seconds(bagwood.dask.fit, model, X, y)
             print(f"Threads: {local:.1f} s. Workers: {shared:.1f} s, or {local / shared:.0%}.\n")
 
-        print_header("test accuracy", *(f"{count} shards" for count in SHARDS))
+        print_header("test accuracy", *(f"n_shards={count}" for count in SHARDS))
         for name in (name for name in arguments.names if name != "speed"):
             X, y = datasets.load_frame(name, arguments.data)
             train, test = np.split(np.random.default_rng(0).permutation(len(y)), [len(y) * 4 // 5])

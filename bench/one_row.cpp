@@ -13,6 +13,7 @@
 int main(int count, char** arguments) {
   if (count != 3) return 2;
   const bagwood::Model model = bagwood::Model::load(arguments[1]);
+  bagwood::warm_up(model.forest());  // Python's Scorer does so after a few rows.
   const std::size_t columns = model.forest().shape().features;
   std::vector<float> cells(std::filesystem::file_size(arguments[2]) / sizeof(float));
   std::ifstream(arguments[2], std::ios::binary)

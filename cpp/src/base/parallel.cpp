@@ -64,7 +64,7 @@ void Worker::check() {
 void Worker::tree_grown() { ++shared_.trees_grown; }
 
 std::size_t threads_for(double nanoseconds, const Execution& execution) {
-  constexpr double kWorthAThread = 100e3;  // A few times what it takes to start one.
+  constexpr double kWorthAThread = 70e3;  // About twice what it takes to start one.
   const double useful = nanoseconds / kWorthAThread;
   if (useful < 2) return 1;
   return static_cast<std::size_t>(std::min<double>(useful, count_threads(execution.threads)));

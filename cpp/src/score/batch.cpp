@@ -26,7 +26,9 @@ Plan plan_blocks(const Batch& batch, const Execution& execution) {
   const Table& table = batch.table;
   const std::size_t rows = table.rows();
   const double cells = table.is_sparse() ? 0 : static_cast<double>(table.columns());
-  const double per_tree = 1 + std::min(forest.tree(0).header().depth, 40U) * 0.75;
+  const std::size_t sums = std::min<std::size_t>(forest.shape().width(), 64);
+  const double per_tree =
+      1 + std::min(forest.tree(0).header().depth, 40U) * 0.75 + static_cast<double>(sums) * 0.2;
   const double per_row = cells + per_tree * static_cast<double>(forest.size());
   const std::size_t threads = threads_for(per_row * static_cast<double>(rows), execution);
   if (batch.block_rows > 0) return {threads, batch.block_rows};
@@ -35,13 +37,17 @@ Plan plan_blocks(const Batch& batch, const Execution& execution) {
   const std::size_t block_bytes =
       std::clamp<std::size_t>((tree_bytes > 256 << 10 ? 16 : 4) * tree_bytes, 128 << 10, 16 << 20);
   const std::size_t row_bytes =
-      (forest.shape().categories ? 8 : 4) * table.columns() +
-      (is_small ? 8 * std::min<std::size_t>(forest.shape().width(), 64) + 8 : 16);
+      (forest.shape().categories ? 8 : 4) * table.columns() + (is_small ? 8 * sums + 8 : 16);
   const std::size_t tile = row_bytes <= 512 << 10 ? Stager::kTileRows : 4;
+  const std::size_t least_rows = row_bytes <= 4 << 10 ? 2 * tile : tile;
   const std::size_t most_rows =
-      std::clamp<std::size_t>(block_bytes / row_bytes, tile, batch.most_rows);
+      std::min(std::max(block_bytes / row_bytes, least_rows), batch.most_rows);
   const std::size_t blocks = divide_up(divide_up(rows, most_rows), threads) * threads;
-  const std::size_t block_rows = std::min(rows, round_up(divide_up(rows, blocks), tile));
+  const std::size_t share = divide_up(rows, blocks);
+  // Whole tiles would leave the threads of a small batch with uneven shares.
+  const std::size_t step =
+      blocks == threads && share < 8 * tile ? divide_up<std::size_t>(tile, 4) : tile;
+  const std::size_t block_rows = std::min(rows, round_up(share, step));
 
   // Few rows go through several trees at once, so that there are always enough walkers. Small trees
   // do too, so that each sum is read and written once for them all.
