@@ -215,6 +215,12 @@ def _of_pandas(series: Any) -> Cells:
 def _of_narwhals(series: Any) -> Cells:
     import narwhals.stable.v2 as nw
 
+    if series.implementation.is_pyarrow():
+        from bagwood import _arrow
+
+        series = _frames.wrapped(_arrow.in_usual_type(series.to_native()))
+    elif series.dtype == nw.Time:
+        series = series.cast(nw.Duration("ns"))
     dtype = series.dtype
     if dtype.is_nested():
         raise _not_single(dtype)
@@ -222,6 +228,11 @@ def _of_narwhals(series: Any) -> Cells:
         return Numbers(np.full(len(series), np.nan, np.float32))
     if dtype == nw.Datetime and dtype.time_zone is not None:
         series = series.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
+    if dtype in (nw.Decimal, nw.Int128, nw.UInt128):
+        floats = series.cast(nw.Float64)
+        if floats.n_unique() == series.n_unique() and floats.abs().max() < 2**53:
+            return of_array(floats.to_numpy())
+        return of_objects(series.to_list())
     if dtype == nw.Boolean or dtype.is_integer():
         if not series.null_count():
             return of_array(series.to_numpy())
@@ -234,11 +245,7 @@ def _of_narwhals(series: Any) -> Cells:
         declared: Any = "ordered" if array.type.ordered else "categories"
         codes = array.indices.cast("int64").fill_null(-1).to_numpy()
         return Coded(codes, array.dictionary.to_pylist(), declared)
-    if dtype == nw.Decimal:
-        floats = series.cast(nw.Float64)
-        if floats.n_unique() == series.n_unique() and floats.abs().max() < 2**53:
-            return of_array(floats.to_numpy())
-    if dtype in (nw.Object, nw.Decimal):
+    if dtype in (nw.Object, nw.Unknown):
         return of_objects(series.to_list())
     declared = "ordered" if dtype == nw.Enum else "categories" if dtype == nw.Categorical else None
     distinct = (

@@ -209,6 +209,10 @@ def take_rows(data: Data, rows: Array) -> Data:
             if data.format in ("csr", "csc")
             else data.tocsr()[rows].asformat(data.format)
         )
+    if type(data).__module__ == "pyarrow.lib":
+        from bagwood import _arrow
+
+        return _arrow.take_rows(data, rows)
     if (table := wrapped(data)) is not data:
         return table[rows].to_native()
     if isinstance(data, list | tuple):

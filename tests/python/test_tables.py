@@ -100,6 +100,32 @@ def test_other_holders_of_named_columns():
         model.predict(as_polars(X).lazy())
 
 
+@pytest.mark.parametrize(
+    "hold",
+    [
+        lambda text: text.cast(pa.string_view()),
+        lambda text: text.cast(pa.binary_view()),
+        lambda text: text.cast(pa.json_()),
+        lambda text: text.dictionary_encode(null_encoding="encode"),
+    ],
+)
+def test_text_in_arrows_rarer_types(hold):
+    chunks = [pa.array(["b", None, "a"] * 5), pa.array(["c", "a", None] * 5)]
+    plain = pa.table({"x": pa.chunked_array(chunks)})
+    held = pa.table({"x": pa.chunked_array(map(hold, chunks))})
+    y = np.arange(30) % 4
+    model = make(RandomForestRegressor).fit(plain, y)
+    assert_same_trees(model, make(RandomForestRegressor).fit(held, y))
+    np.testing.assert_array_equal(model.predict(held), model.predict(plain))
+
+
+def test_rows_are_drawn_from_arrows_views():
+    table = pa.table({"x": pa.array(map(str, range(50)), pa.string_view())})
+    drawn, rows = bagwood.bootstrap_sample(table, np.arange(50), random_state=0)
+    assert drawn.schema == table.schema
+    assert drawn["x"].to_pylist() == list(map(str, rows))
+
+
 def test_a_batch_with_other_categories():
     X, y = table_for(RandomForestRegressor())
     model = make(RandomForestRegressor).fit(X, y)
@@ -153,8 +179,13 @@ NANOSECOND = np.datetime64("2024-01-31T12:00:00.000000001")
         pl.Series([datetime.time(9), datetime.time(10), None]),
         pa.array([datetime.date(2024, 1, 31), datetime.date(2024, 2, 1), None]),
         pa.array([Decimal("0.10"), Decimal("0.11"), None]),
+        pa.array([Decimal("0.10"), Decimal("0.11"), None], pa.decimal32(3, 2)),
+        pa.array([1, 2, None], pa.time64("ns")),
+        pa.array([1, 2, None], pa.run_end_encoded(pa.int32(), pa.int64())),
+        pl.Series([1, 2, None], dtype=pl.Int128),
+        pl.Series([2**60, 2**60 + 1, None], dtype=pl.Int128),
     ],
-    ids=range(18),
+    ids=range(23),
 )
 def test_neighbours_and_gaps_stay_apart_and_in_order(cells):
     frame = (
