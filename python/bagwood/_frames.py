@@ -158,7 +158,7 @@ def numeric_blocks(frame: Data) -> list[tuple[list[int], Array]]:
     """Some of a pandas frame's plain numeric columns: their positions and matrix, for each type.
 
     A frame of one type is usually one matrix already. Otherwise the columns are copied, where that
-    is quicker than making a series of each.
+    is quicker than making a series of each. A few rows become one matrix, if that rounds nothing.
     """
     if not is_pandas(frame):
         return []
@@ -167,6 +167,10 @@ def numeric_blocks(frame: Data) -> list[tuple[list[int], Array]]:
     for position, dtype in enumerate(frame.dtypes.tolist()):
         if isinstance(dtype, np.dtype) and dtype.kind in "biuf":
             by_type.setdefault(dtype, []).append(position)
+    if rows <= 100 and len(by_type) > 1 and sum(map(len, by_type.values())) == size:
+        matrix = frame.to_numpy(np.float64)
+        if not (abs(matrix) >= 2**53).any():
+            return [(list(range(size)), matrix)]
     return [
         (own, (frame if len(own) == size else frame.take(own, axis=1)).to_numpy())
         for own in by_type.values()

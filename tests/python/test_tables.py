@@ -202,6 +202,11 @@ def test_neighbours_and_gaps_stay_apart_and_in_order(cells):
     assert tree.apply(X)[0] < tree.apply(X)[1]
 
 
+def test_a_few_rows_of_mixed_numbers_are_not_rounded():
+    X = pd.DataFrame({"id": [2**53, 2**53 + 1], "share": [0.5, 0.5]})
+    assert DecisionTreeRegressor().fit(X, [0, 1]).predict(X).tolist() == [0, 1]
+
+
 def test_a_date_is_its_midnight():
     tree = DecisionTreeClassifier().fit(
         pl.DataFrame({"day": [datetime.date(2024, 1, 1), datetime.date(2024, 1, 2)]}), [0, 1]
