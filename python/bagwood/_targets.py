@@ -128,7 +128,10 @@ def with_class_weights(
 
 
 def _weights_of(classes: Array, rule: dict[Any, Any]) -> Floats:
-    """A class that has no entry weighs 1, unless some entry is for no class."""
+    """A class that has no entry weighs 1, unless some entry is for no class.
+
+    scikit-learn 1.9's compute_class_weight looks up the label "01" as the number 1.
+    """
     lacking = np.array([label not in rule for label in classes])
     if lacking.any() and len(rule) > np.count_nonzero(~lacking):
         raise ValueError(f"The classes, {classes[lacking].tolist()}, are not in class_weight")

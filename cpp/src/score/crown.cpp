@@ -27,9 +27,8 @@ struct CrownReader {
     add(left);
     const std::uint32_t selector = node->link & ((1U << shift) - 1);
     const bool is_mask = categories != nullptr && categories->shift_bits[selector] != 0;
-    const std::uint32_t compared = is_mask ? 0 : ~0U;
-    question = {selector, static_cast<std::int32_t>((node->payload & compared) ^ 1U << 31),
-                static_cast<std::int32_t>(~node->payload | compared),
+    question = {selector, signed_key(is_mask ? 0 : node->payload),
+                is_mask ? static_cast<std::int32_t>(~node->payload) : -1,
                 (1U << exits) - (1U << first_exit)};
     add(left + 1);
   }

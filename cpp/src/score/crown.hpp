@@ -14,10 +14,15 @@
 
 namespace bagwood {
 
+/// A key with its top bit flipped, for a signed comparison.
+inline std::int32_t signed_key(std::uint32_t key) {
+  return static_cast<std::int32_t>(key ^ 1U << 31);
+}
+
 struct Crown {
   struct Question {
     std::uint32_t selector;   ///< The link, less its offset.
-    std::int32_t threshold;   ///< A key, with its top bit flipped for a signed comparison.
+    std::int32_t threshold;   ///< From signed_key().
     std::int32_t kept;        ///< The bits of a key that are compared.
     std::uint32_t ruled_out;  ///< A bit for each exit.
   };

@@ -9,9 +9,12 @@
 #include "base/parallel.hpp"
 #include "data/cells.hpp"
 #include "model/test.hpp"
+#include "score/lockstep.hpp"
 
 namespace bagwood {
 namespace {
+
+constexpr double kRankingACell = 100;  // Nanoseconds.
 
 struct RankedFeature {
   std::uint32_t feature;
@@ -39,7 +42,6 @@ std::map<std::uint32_t, double> detours_in_a_walk(const Forest& forest, const Ta
 /// Those whose detours would cost more than ranking them. The costs are nanoseconds.
 std::vector<RankedFeature> features_to_rank(const Forest& forest, const Table& table) {
   constexpr double kDetour = 30;
-  constexpr double kRankingACell = 100;
   constexpr double kRankingANode = 50;
   const auto rows = static_cast<double>(table.rows());
   const auto trees = static_cast<double>(forest.size());
@@ -70,10 +72,10 @@ float rank_of(const std::vector<Number>& thresholds, Number value) {
 template <class Visit>
 void for_each_split(const Tree& tree, const Shape& shape, std::uint32_t feature,
                     const Visit& visit) {
-  const std::uint32_t selector_bits = (1U << offset_shift(shape)) - 1;
+  const KeyTest<true> key_test(shape);
   for (std::size_t index = 0; index < tree.nodes.size; ++index) {
     const Node node = tree.nodes[index];
-    if (!node.is_detour() && (node.link & selector_bits) >> 1 != feature + 1) continue;
+    if (!node.is_detour() && key_test.slot(node) != feature + 1) continue;
     const Detour split = decode_split(tree.detours, shape, node);
     if (split.test.feature == feature) visit(index, split);
   }
@@ -141,7 +143,8 @@ std::optional<RankedBatch> rank_thresholds(const Forest& forest, const Table& ta
   if (table.is_sparse() || forest.shape().rounds_to_float) return std::nullopt;
   std::vector<RankedFeature> features = features_to_rank(forest, table);
   if (features.empty()) return std::nullopt;
-  const std::size_t threads = threads_for(100.0 * static_cast<double>(table.rows()), execution);
+  const std::size_t threads =
+      threads_for(kRankingACell * static_cast<double>(table.rows()), execution);
   run_parallel(features.size(), threads, execution, [&](Worker& worker) {
     for (std::size_t i = 0; worker.next(i);) {
       features[i].thresholds = thresholds_of(forest, features[i].feature, worker);

@@ -4,14 +4,13 @@
 #include <cstring>
 
 #include "bagwood/error.hpp"
+#include "score/crown.hpp"
 #include "score/keys.hpp"
 
 namespace bagwood {
 namespace {
 
 std::uint32_t missing_left(std::uint32_t key) { return key == kMissingKey ? 0 : key; }
-
-std::int32_t signed_key(std::uint32_t key) { return static_cast<std::int32_t>(key ^ 1U << 31); }
 
 }  // namespace
 
