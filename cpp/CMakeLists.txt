@@ -11,61 +11,11 @@ set(kernels
   src/split/find_entropy.cpp
   src/split/find_gini.cpp
   src/split/find_regression.cpp
-  src/split/screen.cpp
+  src/split/small_node_search.cpp
 )
 
-add_library(bagwood
-  ${kernels}
-  src/base/files.cpp
-  src/base/parallel.cpp
-  src/base/system.cpp
-  src/data/encode.cpp
-  src/data/table.cpp
-  src/data/training_set.cpp
-  src/explain/curve.cpp
-  src/explain/decision_paths.cpp
-  src/explain/importances.cpp
-  src/explain/inspect.cpp
-  src/explain/leaf_targets.cpp
-  src/explain/permutation.cpp
-  src/explain/quantiles.cpp
-  src/explain/shap.cpp
-  src/explain/training_data.cpp
-  src/grow/summary.cpp
-  src/grow/team.cpp
-  src/grow/tree_categories.cpp
-  src/io/c_api.cpp
-  src/io/check_tree.cpp
-  src/io/checksum.cpp
-  src/io/format.cpp
-  src/io/model.cpp
-  src/model/combine.cpp
-  src/model/forest.cpp
-  src/model/import.cpp
-  src/model/impurity.cpp
-  src/model/prune.cpp
-  src/model/rewrite.cpp
-  src/model/shape.cpp
-  src/model/tree_writer.cpp
-  src/model/unfold.cpp
-  src/sampling/amount.cpp
-  src/sampling/sampler.cpp
-  src/sampling/urn.cpp
-  src/score/apply.cpp
-  src/score/average.cpp
-  src/score/batch.cpp
-  src/score/crown.cpp
-  src/score/keys.cpp
-  src/score/ranked.cpp
-  src/score/row.cpp
-  src/score/shortcuts.cpp
-  src/score/stage.cpp
-  src/split/category_order.cpp
-  src/split/workset.cpp
-  src/train/options.cpp
-  src/train/out_of_bag.cpp
-  src/train/train.cpp
-)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
+add_library(bagwood ${sources})
 add_library(bagwood::bagwood ALIAS bagwood)
 set(targets bagwood)
 

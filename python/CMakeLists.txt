@@ -1,18 +1,8 @@
 set(PYBIND11_FINDPYTHON ON)
 find_package(pybind11 3 CONFIG REQUIRED)
 
-pybind11_add_module(_core NO_EXTRAS
-  bindings/errors.cpp
-  bindings/explain.cpp
-  bindings/forest.cpp
-  bindings/model.cpp
-  bindings/module.cpp
-  bindings/row_scorer.cpp
-  bindings/sampler.cpp
-  bindings/table.cpp
-  bindings/training.cpp
-  bindings/trees.cpp
-)
+file(GLOB sources CONFIGURE_DEPENDS bindings/*.cpp)
+pybind11_add_module(_core NO_EXTRAS ${sources})
 target_link_libraries(_core PRIVATE bagwood::bagwood)
 target_compile_definitions(_core PRIVATE BAGWOOD_VERSION="${PROJECT_VERSION}")
 # The bindings do little work, and take long to optimise.

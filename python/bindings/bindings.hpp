@@ -10,7 +10,9 @@
 #include <utility>
 #include <vector>
 
-#include "bagwood/bagwood.hpp"
+#include "bagwood/error.hpp"
+#include "bagwood/execution.hpp"
+#include "bagwood/score.hpp"
 
 namespace bagwood::python {
 
@@ -32,7 +34,7 @@ void register_explanations(py::module_& module);
 /// None unless the core can read such numbers as they lie.
 std::optional<Type> number_type(const py::dtype& dtype);
 
-/// Durations stand for integers with gaps.
+/// Durations stand for integers with missing values.
 Column column_of(const py::array& array, py::ssize_t dimensions = 1);
 
 Table table_of(const py::array& matrix);

@@ -1,3 +1,5 @@
+#include "bagwood/explain.hpp"
+#include "bagwood/quantiles.hpp"
 #include "targets.hpp"
 
 namespace bagwood::python {

@@ -1,3 +1,5 @@
+#include "bagwood/inspect.hpp"
+#include "bagwood/train.hpp"
 #include "bindings.hpp"
 
 namespace bagwood::python {
@@ -6,8 +8,8 @@ namespace {
 /// NumPy's argmax spends longer on a short row than a small forest does.
 py::array_t<py::ssize_t> most_probable(const py::array_t<double>& probabilities) {
   const auto rows = probabilities.unchecked<2>();
-  py::array_t<py::ssize_t> places(rows.shape(0));
-  py::ssize_t* place = places.mutable_data();
+  py::array_t<py::ssize_t> indices(rows.shape(0));
+  py::ssize_t* index = indices.mutable_data();
   for (py::ssize_t row = 0; row < rows.shape(0); ++row) {
     py::ssize_t best = 0;
     double greatest = -1;
@@ -15,9 +17,9 @@ py::array_t<py::ssize_t> most_probable(const py::array_t<double>& probabilities)
       best += (column - best) & -static_cast<py::ssize_t>(rows(row, column) > greatest);
       greatest = std::max(greatest, rows(row, column));
     }
-    place[row] = best;
+    index[row] = best;
   }
-  return places;
+  return indices;
 }
 
 void register_scoring(py::class_<Forest>& forests) {

@@ -1,5 +1,6 @@
 #include <pybind11/stl/filesystem.h>
 
+#include "bagwood/model.hpp"
 #include "bindings.hpp"
 
 namespace bagwood::python {

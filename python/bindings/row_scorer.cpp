@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "bagwood/model.hpp"
 #include "bindings.hpp"
 
 namespace bagwood::python {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "bagwood/sampler.hpp"
 #include "bindings.hpp"
 
 namespace bagwood::python {

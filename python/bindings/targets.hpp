@@ -1,5 +1,6 @@
 #pragma once
 
+#include "bagwood/train.hpp"
 #include "bindings.hpp"
 
 namespace bagwood::python {

@@ -1,3 +1,4 @@
+#include "bagwood/train.hpp"
 #include "sampler.hpp"
 #include "targets.hpp"
 

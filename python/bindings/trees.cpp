@@ -1,5 +1,6 @@
 // Single trees, as arrays.
 
+#include "bagwood/inspect.hpp"
 #include "bindings.hpp"
 
 namespace bagwood::python {

@@ -6,16 +6,8 @@ if(NOT GTest_FOUND)
   FetchContent_MakeAvailable(googletest)
 endif()
 
-add_executable(bagwood_tests
-  base_test.cpp
-  data_test.cpp
-  explain_test.cpp
-  format_test.cpp
-  sampler_test.cpp
-  score_test.cpp
-  split_test.cpp
-  train_test.cpp
-)
+file(GLOB tests CONFIGURE_DEPENDS *_test.cpp)
+add_executable(bagwood_tests ${tests})
 target_include_directories(bagwood_tests PRIVATE ${PROJECT_SOURCE_DIR}/cpp/src)
 target_compile_options(bagwood_tests PRIVATE -ffp-contract=off ${BAGWOOD_WARNINGS})
 target_link_libraries(bagwood_tests PRIVATE bagwood::bagwood GTest::gtest_main)

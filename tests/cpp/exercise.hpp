@@ -68,9 +68,9 @@ inline void use(const Model& model) {
   feature_importances(forest);
   pruning_path(forest, 0);
   left_categories(forest, 0, {0});
-  std::vector<std::uint32_t> places(columns);
-  std::iota(places.rbegin(), places.rend(), 0);
-  move_features(forest, places, columns);
+  std::vector<std::uint32_t> indices(columns);
+  std::iota(indices.rbegin(), indices.rend(), 0);
+  move_features(forest, indices, columns);
   const auto quantiles = model.description().attachments.find("quantiles");
   if (quantiles != model.description().attachments.end() && !forest.shape().is_classifier() &&
       width == 1) {

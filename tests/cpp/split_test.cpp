@@ -90,7 +90,7 @@ INSTANTIATE_TEST_SUITE_P(Split, EachCriterion, testing::ValuesIn(kCriteria));
 TEST(Split, ALargeTreeOnCompactCopiesSendsEachRowToItsOwnLeaf) {
   Random random(5);
   Case made;
-  made.rows = 70'000;  // Past 16-bit codes, and enough for Workset::focus().
+  made.rows = 70'000;  // Past 16-bit codes, and enough for InBagSample::use_compact_copy().
   made.columns = 8;
   for (std::size_t cell = 0; cell < made.rows * made.columns; ++cell) {
     made.cells.push_back(bell(random));

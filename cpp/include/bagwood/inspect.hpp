@@ -76,7 +76,7 @@ struct PruningPath {
 PruningPath pruning_path(const Forest& forest, std::size_t tree);
 
 /// The same trees for data with `features` columns, in which column i has become columns[i]. A
-/// column that no tree uses may be given a place past the last.
+/// column that no tree uses may be given an index past the last.
 Forest move_features(const Forest& forest, const std::vector<std::uint32_t>& columns,
                      std::size_t features);
 

@@ -21,7 +21,7 @@ namespace bagwood {
 struct Feature {
   enum class Kind : std::uint8_t {
     number,
-    text,       ///< A place in `categories`.
+    text,       ///< An index into `categories`.
     timestamp,  ///< Nanoseconds since the start of 1970, in UTC.
     duration,   ///< Nanoseconds.
   };
@@ -72,7 +72,7 @@ class Model {
   const Forest& forest() const { return forest_; }
   const Description& description() const;
 
-  /// The place in a row of the column with this name. Throws InvalidData if there is none.
+  /// The index in a row of the column with this name. Throws InvalidData if there is none.
   std::size_t column(std::string_view name) const;
 
   /// The number to put in a row for a category: NaN, which is missing, for one never seen.

@@ -66,7 +66,7 @@ class Table {
   static Table strided(Column first, std::ptrdiff_t column_stride, std::size_t rows,
                        std::size_t columns);
 
-  /// Columns that each have their own type and place, as in a data frame.
+  /// Columns that each have their own type and address, as in a data frame.
   static Table of_columns(std::vector<Column> columns, std::size_t rows);
 
   /// CSR, which scoring reads. Throws InvalidData if the indices are out of range or order.

@@ -13,7 +13,7 @@ static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "bagwood needs a little
 namespace bagwood {
 
 /// A CPU keeps only a few stores in flight whose addresses are not yet known. So loops that scatter
-/// or compact first work out the places for a batch of this many, and then do the stores.
+/// or compact first work out the addresses for a batch of this many, and then do the stores.
 inline constexpr int kBatch = 256;
 
 template <class T>

@@ -13,10 +13,10 @@ namespace bagwood {
 inline constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 /// A cell of Type::i64_with_gaps.
-struct IntegerOrGap {
+struct NullableInteger {
   std::int64_t value;
 
-  bool is_gap() const { return value == std::numeric_limits<std::int64_t>::min(); }
+  bool is_missing() const { return value == std::numeric_limits<std::int64_t>::min(); }
 };
 
 /// The value high + low, where `high` is the nearest double. Only integers past 2^53 need `low`.
@@ -34,8 +34,8 @@ struct Number {
     }
   }
 
-  static Number of(IntegerOrGap cell) {
-    return cell.is_gap() ? Number{std::numeric_limits<double>::quiet_NaN(), 0} : of(cell.value);
+  static Number of(NullableInteger cell) {
+    return cell.is_missing() ? Number{std::numeric_limits<double>::quiet_NaN(), 0} : of(cell.value);
   }
 
   /// Knuth's two-sum: a + b with no rounding.
@@ -69,7 +69,7 @@ BAGWOOD_INLINE KeyOf<T> order_key(T value) {
     const Key negative = Key{0} - (bits >> (8 * sizeof(Key) - 1));
     const Key missing = Key{0} - static_cast<Key>(std::isnan(value));
     return (kSignBit<Key> + ((magnitude ^ negative) - negative)) | missing;
-  } else if constexpr (std::is_same_v<T, IntegerOrGap>) {
+  } else if constexpr (std::is_same_v<T, NullableInteger>) {
     return order_key(value.value) - 1;
   } else {
     return static_cast<Key>(value) ^ (std::is_signed_v<T> ? kSignBit<Key> : Key{0});
@@ -81,7 +81,7 @@ BAGWOOD_INLINE T from_order_key(KeyOf<T> key) {
   using Key = KeyOf<T>;
   if constexpr (std::is_floating_point_v<T>) {
     return bit_cast<T>(key >= kSignBit<Key> ? key - kSignBit<Key> : Key{0} - key);
-  } else if constexpr (std::is_same_v<T, IntegerOrGap>) {
+  } else if constexpr (std::is_same_v<T, NullableInteger>) {
     return {from_order_key<std::int64_t>(key + 1)};
   } else {
     return static_cast<T>(key ^ (std::is_signed_v<T> ? kSignBit<Key> : Key{0}));

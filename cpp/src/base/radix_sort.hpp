@@ -35,7 +35,7 @@ Keyed<Key>* radix_sort(Keyed<Key>* entries, Keyed<Key>* spare, std::size_t size,
     std::array<std::uint32_t, 256> next{};
     for (std::size_t i = 0; i < size; ++i) ++next[entries[i].key >> shift & 255];
     std::uint32_t start = 0;
-    for (std::uint32_t& place : next) start += std::exchange(place, start);
+    for (std::uint32_t& index : next) start += std::exchange(index, start);
     for (std::size_t i = 0; i < size; ++i) {
       spare[next[entries[i].key >> shift & 255]++] = entries[i];
     }

@@ -36,7 +36,7 @@ auto visit_type(Type type, const Visit& visit) {
     case Type::u64:
       return visit(std::uint64_t{});
     case Type::i64_with_gaps:
-      return visit(IntegerOrGap{});
+      return visit(NullableInteger{});
     default:
       return visit(double{});
   }

@@ -42,7 +42,7 @@ struct Job {
   const Table& table;
   const std::vector<std::uint32_t>& order;
   const EncodeOptions& options;
-  std::vector<std::int32_t> place;  ///< For sparse tables: the inverse of `order`.
+  std::vector<std::int32_t> index;  ///< For sparse tables: the inverse of `order`.
   EncodedTable encoded;
   std::atomic<std::size_t> bytes{0};
 };
@@ -100,7 +100,7 @@ class Encoder {
     Keyed<std::uint32_t>* list = list_.reserve(2 * entries + 1);
     std::size_t listed = 0;
     for (std::uint32_t i = 0; i < entries; ++i) {
-      const std::int32_t row = job_.place[index_at(matrix.indices, begin + i)];
+      const std::int32_t row = job_.index[index_at(matrix.indices, begin + i)];
       list[listed] = {static_cast<std::uint32_t>(row), i};
       listed += static_cast<std::size_t>(
           row != kAbsent && order_key(cell<T>(matrix.values, begin + i)) != order_key(T{0}));
@@ -318,9 +318,9 @@ EncodedTable encode(const Table& table, const std::vector<std::uint32_t>& order,
   job.encoded.columns.resize(columns);
   job.encoded.memory.resize(columns);
   if (table.is_sparse()) {
-    job.place.assign(table.rows(), kAbsent);
+    job.index.assign(table.rows(), kAbsent);
     for (std::size_t i = 0; i < order.size(); ++i) {
-      job.place[order[i]] = static_cast<std::int32_t>(i);
+      job.index[order[i]] = static_cast<std::int32_t>(i);
     }
   }
 

@@ -11,7 +11,7 @@
 namespace bagwood {
 
 /// Rows are sorted by their first output, and stable partitions keep every node's rows so. A node
-/// then has its classes in runs, and its least, middle and greatest target at known places.
+/// then has its classes in runs, and its least, middle and greatest target at known indices.
 struct TrainingSet {
   /// Leaves out the rows that `present` marks with 0. Throws InvalidData.
   TrainingSet(const Table& source, const Targets& targets, const std::vector<char>& present,

@@ -4,13 +4,13 @@
 #include "bagwood/inspect.hpp"
 #include "bagwood/score.hpp"
 #include "base/parallel.hpp"
-#include "model/test.hpp"
-#include "model/unfold.hpp"
+#include "model/split_condition.hpp"
+#include "model/unpack.hpp"
 
 namespace bagwood {
 namespace {
 
-/// A node's place in its tree.
+/// A node's index in its tree.
 struct Lineage {
   std::uint32_t parent = 0;
   std::uint32_t length = 1;  ///< Of the path from the root.
@@ -21,7 +21,8 @@ std::vector<Lineage> lineages(const Tree& tree, const Shape& shape) {
   std::vector<Lineage> found(tree.nodes.size);
   for (std::size_t index = 0; index < tree.nodes.size; ++index) {
     if (tree.nodes[index].is_leaf()) continue;
-    const std::size_t left = index + decode_split(tree.detours, shape, tree.nodes[index]).offset;
+    const std::size_t left =
+        index + decode_split(tree.overflow_nodes, shape, tree.nodes[index]).offset;
     found[numbers[left]] =
         found[numbers[left + 1]] = {numbers[index], found[numbers[index]].length + 1};
   }

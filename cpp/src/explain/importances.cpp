@@ -4,7 +4,7 @@
 
 #include "bagwood/inspect.hpp"
 #include "base/parallel.hpp"
-#include "model/unfold.hpp"
+#include "model/unpack.hpp"
 
 namespace bagwood {
 namespace {
@@ -14,7 +14,7 @@ using Shares = std::vector<std::pair<std::uint32_t, double>>;
 /// The features that decrease a tree's impurity, each with its share. `sums` is all 0 before and
 /// after.
 Shares tree_importances(const Tree& tree, const Shape& shape, std::vector<double>& sums) {
-  const std::vector<PlainNode> nodes = unfold(tree, shape, Predictions::drop).nodes;
+  const std::vector<PlainNode> nodes = unpack(tree, shape, Predictions::drop).nodes;
   const auto risk = [&](std::size_t index) {
     const Statistics& statistics = nodes[index].statistics;
     return statistics.weight / nodes[0].statistics.weight * statistics.impurity;
@@ -26,8 +26,8 @@ Shares tree_importances(const Tree& tree, const Shape& shape, std::vector<double
     if (node.is_leaf()) continue;
     const double decrease = risk(index) - (risk(index + 1) + risk(node.right));
     if (!(decrease > 0)) continue;
-    if (sums[node.test.feature] == 0) shares.emplace_back(node.test.feature, 0);
-    sums[node.test.feature] += decrease;
+    if (sums[node.condition.feature] == 0) shares.emplace_back(node.condition.feature, 0);
+    sums[node.condition.feature] += decrease;
     total += decrease;
   }
   for (auto& [feature, share] : shares) share = std::exchange(sums[feature], 0) / total;

@@ -187,8 +187,8 @@ LeafTargets gather_leaf_targets(const Forest& forest, const TrainingData& data,
       }
       drawn.resize(size);
       payloads.resize(size);
-      walker.walk(index, drawn, [&](const Walk& walk, const Node* const* found, std::size_t place) {
-        for (std::size_t i = 0; i < walk.rows.size; ++i) payloads[place + i] = found[i]->payload;
+      walker.walk(index, drawn, [&](const Walk& walk, const Node* const* found, std::size_t first) {
+        for (std::size_t i = 0; i < walk.rows.size; ++i) payloads[first + i] = found[i]->payload;
         worker.check();
       });
 

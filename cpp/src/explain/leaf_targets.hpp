@@ -11,7 +11,7 @@ namespace bagwood {
 
 struct LeafTargets {
   struct Entry {
-    std::uint32_t rank;   ///< A place in `targets`.
+    std::uint32_t rank;   ///< An index into `targets`.
     std::uint32_t count;  ///< How often the tree drew that row.
   };
 

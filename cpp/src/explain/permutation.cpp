@@ -14,7 +14,7 @@
 #include "base/random.hpp"
 #include "explain/scales.hpp"
 #include "model/leaves.hpp"
-#include "model/test.hpp"
+#include "model/split_condition.hpp"
 #include "score/keys.hpp"
 #include "score/lockstep.hpp"
 
@@ -36,7 +36,7 @@ class Shuffler {
         data_(data),
         scales_(scales),
         keys_of_(keys_of),
-        test_(shape_),
+        condition_(shape_),
         slots_(shape_.features + 1) {}
 
   /// False if the tree left no row out.
@@ -82,13 +82,13 @@ class Shuffler {
 
   struct Step {
     const Node* node;
-    std::uint32_t place;
+    std::uint32_t index;
   };
 
   /// A row that walks from `start` with one slot's key taken from a donor.
   struct Walker {
     const Node* start;
-    std::uint32_t place;  ///< In the chunk.
+    std::uint32_t index;  ///< In the chunk.
     std::uint32_t slot;
     std::uint32_t key;
   };
@@ -116,7 +116,7 @@ class Shuffler {
       walk_shuffled(first, some, size, leaves);
       for (std::size_t i = 0; i < size; ++i) {
         Slot& slot = slots_[some[i].slot];
-        slot.rise += loss(leaves[i], rows[some[i].place]) - losses[some[i].place];
+        slot.rise += loss(leaves[i], rows[some[i].index]) - losses[some[i].index];
       }
     }
     for (std::size_t i = 0; i < wanted; ++i) slots_[walkers_[i].slot].exited = 0;
@@ -134,7 +134,8 @@ class Shuffler {
       own[i] = keys_of_(rows_[first + i]);
       donors[i] = keys_of_(donors_[first + i]);
     }
-    // Every step is written, since a store to a place that depends on a test delays later loads.
+    // Every step is written, since a store to an address that depends on a comparison delays later
+    // loads.
     std::size_t steps = 0;
     std::uint64_t exits = 0;
     const auto note = [&](const Node* node, std::uint32_t i, bool is_exit) BAGWOOD_INLINE_LAMBDA {
@@ -147,8 +148,8 @@ class Shuffler {
     walkers_.clear();
     walk_in_lockstep(
         shape_, leaves, count, 8,
-        [&, test = test_](std::uint32_t i, const Node& node) BAGWOOD_INLINE_LAMBDA {
-          const std::size_t slot = test.slot(node);
+        [&, condition = condition_](std::uint32_t i, const Node& node) BAGWOOD_INLINE_LAMBDA {
+          const std::size_t slot = condition.slot(node);
           const bool is_right = goes_right(node, own[i][slot]);
           note(&node, i, is_right != goes_right(node, donors[i][slot]));
           return is_right;
@@ -167,23 +168,24 @@ class Shuffler {
     std::uint64_t firsts = 0;
     for (; exits != 0; exits &= exits - 1) {
       const int step = __builtin_ctzll(exits);
-      const auto [node, place] = trail_[step];
+      const auto [node, index] = trail_[step];
       std::uint64_t& exited = slots[slot_of(*node)].exited;
-      firsts |= (~exited >> place & 1) << step;
-      exited |= std::uint64_t{1} << place;
+      firsts |= (~exited >> index & 1) << step;
+      exited |= std::uint64_t{1} << index;
     }
     Walker* next = walkers_.extend(trail_.size());
     for (; firsts != 0; firsts &= firsts - 1) {
-      const auto [node, place] = trail_[__builtin_ctzll(firsts)];
+      const auto [node, index] = trail_[__builtin_ctzll(firsts)];
       const std::uint32_t slot = slot_of(*node);
-      *next++ = {node, place, slot, donors[place][slot]};
+      *next++ = {node, index, slot, donors[index][slot]};
     }
     walkers_.end_at(next);
   }
 
   BAGWOOD_INLINE std::uint32_t slot_of(Node node) const {
-    return node.is_detour() ? tree_->detours[node.payload - Node::kDetour].test.feature + 1
-                            : static_cast<std::uint32_t>(test_.slot(node));
+    return node.is_overflow()
+               ? tree_->overflow_nodes[node.payload - Node::kOverflow].condition.feature + 1
+               : static_cast<std::uint32_t>(condition_.slot(node));
   }
 
   BAGWOOD_NOINLINE void walk_shuffled(std::size_t first, const Walker* walkers, std::size_t count,
@@ -191,30 +193,30 @@ class Shuffler {
     Keys own[kMostInLockstep];
     for (std::size_t i = 0; i < count; ++i) {
       leaves[i] = walkers[i].start;
-      own[i] = keys_of_(rows_[first + walkers[i].place]);
+      own[i] = keys_of_(rows_[first + walkers[i].index]);
     }
     walk_in_lockstep(
         shape_, leaves, count, 6,
-        [this, walkers, &own, test = test_](std::size_t i, Node node) {
-          const std::size_t slot = test.slot(node);
+        [this, walkers, &own, condition = condition_](std::size_t i, Node node) {
+          const std::size_t slot = condition.slot(node);
           const std::uint32_t kept = in_register(own[i][slot]);
           const std::uint32_t donated = in_register(walkers[i].key);
           return goes_right(node, slot == walkers[i].slot ? donated : kept);
         },
         [&](std::size_t i, const Node* node) {
-          return pass(first + walkers[i].place, walkers[i].slot, node);
+          return pass(first + walkers[i].index, walkers[i].slot, node);
         });
   }
 
   BAGWOOD_INLINE bool goes_right(Node node, std::uint32_t key) const {
-    return test_.goes_right([&]() -> const Tree& { return *tree_; }, node, key);
+    return condition_.goes_right([&]() -> const Tree& { return *tree_; }, node, key);
   }
 
-  /// A detour's child for rows_[place], with its donor's value in `slot`.
-  BAGWOOD_NOINLINE const Node* pass(std::size_t place, std::uint32_t slot,
-                                    const Node* detour) const {
-    return take_detour(*tree_, shape_, detour, [&](std::uint32_t feature) {
-      return number_at(data_.features, (feature + 1 == slot ? donors_ : rows_)[place], feature);
+  /// An overflow node's child for rows_[index], with its donor's value in `slot`.
+  BAGWOOD_NOINLINE const Node* pass(std::size_t index, std::uint32_t slot,
+                                    const Node* overflow) const {
+    return follow_overflow(*tree_, shape_, overflow, [&](std::uint32_t feature) {
+      return number_at(data_.features, (feature + 1 == slot ? donors_ : rows_)[index], feature);
     });
   }
 
@@ -249,7 +251,7 @@ class Shuffler {
   const TrainingData& data_;
   const std::vector<Scale>& scales_;
   KeysOf keys_of_;
-  KeyTest<Plain> test_;
+  KeyCondition<Plain> condition_;
 
   const Tree* tree_ = nullptr;
   std::vector<Slot> slots_;

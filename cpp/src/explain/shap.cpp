@@ -5,8 +5,8 @@
 #include "bagwood/explain.hpp"
 #include "explain/shap_tree.hpp"
 #include "model/leaves.hpp"
-#include "model/test.hpp"
-#include "model/unfold.hpp"
+#include "model/split_condition.hpp"
+#include "model/unpack.hpp"
 #include "score/average.hpp"
 #include "score/keys.hpp"
 
@@ -82,7 +82,7 @@ ShapTree::ShapTree(const Tree& packed, const Shape& shape, Voting voting)
     double reach;  ///< The product of all the shares above it.
     std::size_t features;
   };
-  const std::vector<PlainNode> plain = unfold(tree, shape, Predictions::drop).nodes;
+  const std::vector<PlainNode> plain = unpack(tree, shape, Predictions::drop).nodes;
   const Leaves leaves(tree, shape.width());
   std::vector<Step> path;
   std::vector<std::uint32_t> latest(shape.features, ShapNode::kNone);  // As depths on the path.
@@ -92,11 +92,11 @@ ShapTree::ShapTree(const Tree& packed, const Shape& shape, Voting voting)
     node.depth = static_cast<std::uint32_t>(path.size());
     const double reach = path.empty() ? 1 : path.back().reach * path.back().share;
     if (!plain[index].is_leaf()) {
-      node.test = plain[index].test;
+      node.condition = plain[index].condition;
       const double left = plain[index + 1].statistics.weight;
       const double share = left / (left + plain[plain[index].right].statistics.weight);
       node.left_share = share >= 0 && share <= 1 ? share : 0.5;
-      node.earlier = std::exchange(latest[node.test.feature], node.depth);
+      node.earlier = std::exchange(latest[node.condition.feature], node.depth);
       const bool is_new = node.earlier == ShapNode::kNone;
       if (!is_new) node.cover = nodes[path[node.earlier].node].cover * path[node.earlier].share;
       path.push_back(
@@ -120,7 +120,7 @@ ShapTree::ShapTree(const Tree& packed, const Shape& shape, Voting voting)
     }
     node.end_share = static_cast<std::uint32_t>(shares.size());
     for (; !path.empty() && plain[path.back().node].right != index + 1; path.pop_back()) {
-      latest[nodes[path.back().node].test.feature] = nodes[path.back().node].earlier;
+      latest[nodes[path.back().node].condition.feature] = nodes[path.back().node].earlier;
     }
     if (!path.empty()) path.back().share = 1 - path.back().share;
   }
@@ -136,7 +136,7 @@ void shap_values(const Forest& forest, const Table& features, double* values, Vo
   const double nodes = static_cast<double>(forest.size() * forest.tree(0).nodes.size);
   const std::size_t threads = threads_for(2 * nodes * static_cast<double>(rows), execution);
 
-  // Each chunk unfolds every tree, so chunks are as large as memory and the threads allow.
+  // Each chunk unpacks every tree, so chunks are as large as memory and the threads allow.
   const std::size_t fitting = (std::size_t{1} << 22) / (shape.features * (shape.width() + 1));
   const std::size_t most_rows = std::clamp<std::size_t>(fitting, ShapRows::kRows, 2048);
   const std::size_t even =

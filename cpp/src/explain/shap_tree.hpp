@@ -15,7 +15,7 @@ namespace bagwood {
 struct ShapNode {
   static constexpr std::uint32_t kNone = ~0U;
 
-  Test test;
+  SplitCondition condition;
   bool is_leaf = false;
   std::uint32_t depth = 0;
   std::uint32_t earlier = kNone;  ///< The depth of the nearest ancestor with the same feature.

@@ -19,7 +19,7 @@
 #include "base/simd.hpp"
 #include "data/cells.hpp"
 #include "explain/shap_tree.hpp"
-#include "model/test.hpp"
+#include "model/split_condition.hpp"
 
 BAGWOOD_KERNEL_BEGIN
 namespace {
@@ -102,12 +102,13 @@ class Explainer {
   };
 
   /// Writes 1 for the rows that go left, and 0 for the others.
-  BAGWOOD_INLINE void ask(const Test& test, double* goes_left) const {
-    const double* cells = cells_ + test.feature * ShapRows::kRows;
-    if (test.kind != Test::Kind::value || !rows_.are_exact) return ask_each(test, cells, goes_left);
-    const double high = test.threshold.high;
-    const double threshold = test.threshold.low < 0 ? std::nextafter(high, -kInfinity) : high;
-    const Longs missing_left = Longs{} - test.missing_left;
+  BAGWOOD_INLINE void ask(const SplitCondition& condition, double* goes_left) const {
+    const double* cells = cells_ + condition.feature * ShapRows::kRows;
+    if (condition.kind != SplitCondition::Kind::value || !rows_.are_exact)
+      return ask_each(condition, cells, goes_left);
+    const double high = condition.threshold.high;
+    const double threshold = condition.threshold.low < 0 ? std::nextafter(high, -kInfinity) : high;
+    const Longs missing_left = Longs{} - condition.missing_left;
     for (int v = 0; v < Vectors; ++v) {
       const Doubles cell = at(cells, v);
       const Longs left = (cell <= threshold) | (~(cell > threshold) & missing_left);
@@ -115,15 +116,17 @@ class Explainer {
     }
   }
 
-  BAGWOOD_NOINLINE void ask_each(const Test& test, const double* cells, double* goes_left) const {
-    const CategoricalFeature* feature = categorical(rows_.shape, test.feature);
+  BAGWOOD_NOINLINE void ask_each(const SplitCondition& condition, const double* cells,
+                                 double* goes_left) const {
+    const CategoricalFeature* feature = categorical(rows_.shape, condition.feature);
     for (std::size_t i = 0; i < kRows; ++i) {
       const std::size_t row = std::min(first_ + i, rows_.count - 1);
-      const bool right = feature != nullptr
-                             ? category_goes_right(tree_.tree, *feature, test,
-                                                   static_cast<std::uint32_t>(cells[i]))
-                             : goes_right(tree_.tree, rows_.shape, test,
-                                          number_at(rows_.table, rows_.first + row, test.feature));
+      const bool right =
+          feature != nullptr
+              ? category_goes_right(tree_.tree, *feature, condition,
+                                    static_cast<std::uint32_t>(cells[i]))
+              : goes_right(tree_.tree, rows_.shape, condition,
+                           number_at(rows_.table, rows_.first + row, condition.feature));
       goes_left[i] = static_cast<int>(!right);
     }
   }
@@ -135,7 +138,7 @@ class Explainer {
     level.left_terms = terms_.size();
     if (node.depth > 0) pass_reach(levels_[node.depth - 1], level.reach);
 
-    ask(node.test, level.followed);
+    ask(node.condition, level.followed);
     const double* earlier =
         node.earlier == ShapNode::kNone ? nullptr : levels_[node.earlier].followed;
     for (int v = 0; v < Vectors; ++v) {
@@ -213,16 +216,17 @@ class Explainer {
       const double factor = level.factor[point];
 #pragma GCC unroll 8
       for (int v = 0; v < Vectors; ++v) {
-        const auto place = static_cast<std::ptrdiff_t>(point * Vectors + v);
-        const Doubles on_left = LeftVaries ? at(left.values, place) : left.constant - Doubles{};
-        const Doubles on_right = RightVaries ? at(right.values, place) : right.constant - Doubles{};
+        const auto index = static_cast<std::ptrdiff_t>(point * Vectors + v);
+        const Doubles on_left = LeftVaries ? at(left.values, index) : left.constant - Doubles{};
+        const Doubles on_right = RightVaries ? at(right.values, index) : right.constant - Doubles{};
         const Doubles difference = on_left - on_right;
-        sums[v] += at(reach, place) * (difference * factor);
-        store(result + place * kWidth,
+        sums[v] += at(reach, index) * (difference * factor);
+        store(result + index * kWidth,
               on_right + (share + at(level.shift, v) * presence) * difference);
       }
     }
-    double* totals = totals_ + (level.node->test.feature * width_ + left.column) * ShapRows::kRows;
+    double* totals =
+        totals_ + (level.node->condition.feature * width_ + left.column) * ShapRows::kRows;
 #pragma GCC unroll 8
     for (int v = 0; v < Vectors; ++v)
       store(totals + v * kWidth, at(totals, v) + at(level.shift, v) * sums[v]);

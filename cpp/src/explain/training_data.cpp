@@ -3,7 +3,7 @@
 #include "bagwood/error.hpp"
 #include "base/check.hpp"
 #include "base/parallel.hpp"
-#include "model/unfold.hpp"
+#include "model/unpack.hpp"
 #include "score/average.hpp"
 
 namespace bagwood {
@@ -55,23 +55,23 @@ std::vector<RowSet> left_out_rows(const TrainingData& data, const Execution& exe
 TreeByTree::TreeByTree(const Forest& forest, const Table& table)
     : find_leaves_(BAGWOOD_KERNEL(find_leaves)),
       forest_(forest),
-      stager_(table, forest.shape()),
+      encoder_(table, forest.shape()),
       block_rows_(std::max<std::size_t>((std::size_t{1} << 22) / (table.columns() + 1), 16)) {}
 
 Walk TreeByTree::start_block(std::size_t tree, const std::vector<std::uint32_t>& rows,
-                             std::size_t place) {
-  const std::size_t first = rows[place] / block_rows_ * block_rows_;
-  if (stager_.rows().count == 0 || stager_.rows().first != first) {
-    stager_.stage(first, std::min(block_rows_, stager_.table().rows() - first));
+                             std::size_t index) {
+  const std::size_t first = rows[index] / block_rows_ * block_rows_;
+  if (encoder_.rows().count == 0 || encoder_.rows().first != first) {
+    encoder_.encode(first, std::min(block_rows_, encoder_.table().rows() - first));
   }
-  stager_.rank_for(forest_.tree(tree));
+  encoder_.rank_for(forest_.tree(tree));
   in_block_.clear();
-  for (; place < rows.size() && rows[place] < first + block_rows_ && in_block_.size() < 1 << 18;
-       ++place) {
-    in_block_.push_back(static_cast<std::uint32_t>(rows[place] - first));
+  for (; index < rows.size() && rows[index] < first + block_rows_ && in_block_.size() < 1 << 18;
+       ++index) {
+    in_block_.push_back(static_cast<std::uint32_t>(rows[index] - first));
   }
   leaves_.resize(in_block_.size());
-  return {forest_, stager_, span_of(in_block_), tree};
+  return {forest_, encoder_, span_of(in_block_), tree};
 }
 
 void check_training_data(const Forest& forest, const TrainingData& data,
@@ -90,7 +90,7 @@ void check_training_data(const Forest& forest, const TrainingData& data,
         if (counts[row] > 0) drawn.push_back(row);
       }
       const std::vector<std::uint32_t> numbers = preorder_numbers(tree, forest.shape());
-      std::vector<PlainNode> nodes = unfold(tree, forest.shape(), Predictions::drop).nodes;
+      std::vector<PlainNode> nodes = unpack(tree, forest.shape(), Predictions::drop).nodes;
       walker.walk(index, drawn, [&](const Walk& walk, const Node* const* leaves, std::size_t) {
         for (std::size_t i = 0; i < walk.rows.size; ++i) {
           --nodes[numbers[leaves[i] - tree.nodes.data]].statistics.rows;

@@ -30,23 +30,23 @@ class TreeByTree {
  public:
   TreeByTree(const Forest& forest, const Table& table);
 
-  /// `rows` ascend. For each block that has some, calls visit(walk, leaves, place), where `place`
+  /// `rows` ascend. For each block that has some, calls visit(walk, leaves, index), where `index`
   /// is that of the walk's first row in `rows`.
   template <class Visit>
   void walk(std::size_t tree, const std::vector<std::uint32_t>& rows, const Visit& visit) {
-    for (std::size_t place = 0; place < rows.size(); place += in_block_.size()) {
-      const Walk walk = start_block(tree, rows, place);
+    for (std::size_t index = 0; index < rows.size(); index += in_block_.size()) {
+      const Walk walk = start_block(tree, rows, index);
       find_leaves_(walk, leaves_.data());
-      visit(walk, leaves_.data(), place);
+      visit(walk, leaves_.data(), index);
     }
   }
 
  private:
-  Walk start_block(std::size_t tree, const std::vector<std::uint32_t>& rows, std::size_t place);
+  Walk start_block(std::size_t tree, const std::vector<std::uint32_t>& rows, std::size_t index);
 
   decltype(&baseline::find_leaves) find_leaves_;
   const Forest& forest_;
-  Stager stager_;
+  RowEncoder encoder_;
   std::size_t block_rows_;
   std::vector<std::uint32_t> in_block_;
   std::vector<const Node*> leaves_;

@@ -11,7 +11,7 @@
 #include "grow/tree_categories.hpp"
 #include "model/prune.hpp"
 #include "split/random_cut.hpp"
-#include "split/screen.hpp"
+#include "split/small_node_search.hpp"
 #include "split/splitter.hpp"
 #include "split/threshold.hpp"
 
@@ -47,7 +47,9 @@ class TreeGrower final : public Grower {
         summariser_(data_, rules.split.criterion),
         writer_(set.shape, rules.split.criterion,
                 is_monotonic_ || rules.split.criterion == Criterion::absolute_error),
-        focus_rows_(data_.gains_from_focus(rules.split.max_features) ? Workset::kFocusRows : 0),
+        compact_rows_(data_.gains_from_compact_copy(rules.split.max_features)
+                          ? InBagSample::kMostCompactRows
+                          : 0),
         splits_any_pair_(!rules.split.limits_children() && rules.min_gain == 0 &&
                          rules.split.criterion != Criterion::poisson &&
                          !writer_.describes_inner()) {
@@ -55,13 +57,13 @@ class TreeGrower final : public Grower {
   }
 
   std::shared_ptr<const Tree> grow(const TreeSample& sample) override {
-    const Bud root = plant(sample);
+    const PendingNode root = start_tree(sample);
     if (rules_.max_leaves > 0) return grow_best_first(root);
     grow_depth_first(root);
     return finish();
   }
 
-  Bud plant(const TreeSample& sample) override {
+  PendingNode start_tree(const TreeSample& sample) override {
     data_.load(sample);
     std::vector<std::uint32_t> features = sample.features;
     const std::size_t preferred =
@@ -69,9 +71,9 @@ class TreeGrower final : public Grower {
     space_.features.start_tree(features, preferred);
     const bool has_counts = data_.real_weights() == nullptr;
     has_plain_leaves_ = has_counts && data_.shape().outputs == 1 && !is_monotonic_;
-    const bool screens =
-        has_counts && !space_.needs_gain && can_screen(rules_.split, data_.shape());
-    screened_rows_ = screens ? screened_rows(rules_.split) : 0;
+    const bool searches_small_nodes =
+        has_counts && !space_.needs_gain && can_search_small_nodes(rules_.split, data_.shape());
+    small_node_rows_ = searches_small_nodes ? small_node_rows(rules_.split) : 0;
     const auto has_few = [&](std::uint32_t feature) {
       return data_.column(feature).has_few_categories;
     };
@@ -82,34 +84,34 @@ class TreeGrower final : public Grower {
     return {{0, data_.size(), sample.key}, 0};
   }
 
-  Workset& workset() override { return data_; }
+  InBagSample& sample() override { return data_; }
 
-  bool fork(Limb& limb, Bud& left, Bud& right) override {
+  bool fork(DeferredNode& deferred, PendingNode& left, PendingNode& right) override {
     Split split;
-    if (!find_split_later(limb.bud, split)) return false;
-    divide_later(limb, split, left, right);
+    if (!find_split_later(deferred.pending, split)) return false;
+    divide_later(deferred, split, left, right);
     return true;
   }
 
-  void grow_subtree(Limb& limb) override {
-    grow_depth_first(limb.bud);
-    limb.subtree = writer_.take_subtree();
+  void grow_subtree(DeferredNode& deferred) override {
+    grow_depth_first(deferred.pending);
+    deferred.subtree = writer_.take_subtree();
   }
 
-  std::shared_ptr<const Tree> assemble(const Limb& root) override {
-    for (std::vector<const Limb*> waiting{&root}; !waiting.empty();) {
-      const Limb& limb = *waiting.back();
+  std::shared_ptr<const Tree> assemble(const DeferredNode& root) override {
+    for (std::vector<const DeferredNode*> waiting{&root}; !waiting.empty();) {
+      const DeferredNode& deferred = *waiting.back();
       waiting.pop_back();
-      if (limb.subtree) {
-        writer_.graft(*limb.subtree, limb.bud.run.size);
+      if (deferred.subtree) {
+        writer_.splice(*deferred.subtree, deferred.pending.run.size);
         space_.worker.check();
-      } else if (limb.left == nullptr) {
-        write_leaf(limb.bud.run);
+      } else if (deferred.left == nullptr) {
+        write_leaf(deferred.pending.run);
       } else {
-        if (limb.summary)
-          writer_.describe(limb.summary->statistics, limb.summary->prediction.data());
-        writer_.split(limb.test, limb.bud.run.size);
-        waiting.insert(waiting.end(), {limb.right, limb.left});
+        if (deferred.summary)
+          writer_.describe(deferred.summary->statistics, deferred.summary->prediction.data());
+        writer_.split(deferred.condition, deferred.pending.run.size);
+        waiting.insert(waiting.end(), {deferred.right, deferred.left});
       }
     }
     return finish();
@@ -119,87 +121,89 @@ class TreeGrower final : public Grower {
   std::shared_ptr<const Tree> finish() {
     std::shared_ptr<const Tree> tree = writer_.finish(categories_.tables());
     if (rules_.ccp_alpha == 0) return tree;
-    PlainTree plain = unfold(*tree, data_.shape(), Predictions::keep);
+    PlainTree plain = unpack(*tree, data_.shape(), Predictions::keep);
     prune(plain, rules_.ccp_alpha);
-    return fold(plain, writer_);
+    return pack(plain, writer_);
   }
 
-  void grow_depth_first(Bud bud) {
+  void grow_depth_first(PendingNode pending) {
     waiting_.clear();
-    int focus_end = 0;
+    int compact_end = 0;
     for (;;) {
-      if (!data_.is_focused() && bud.run.size <= focus_rows_ && bud.run.size > 64) {
-        data_.focus(data_.rows() + bud.run.begin, bud.run.size);
-        focus_end = bud.run.begin + bud.run.size;
+      if (!data_.is_compact() && pending.run.size <= compact_rows_ && pending.run.size > 64) {
+        data_.use_compact_copy(data_.rows() + pending.run.begin, pending.run.size);
+        compact_end = pending.run.begin + pending.run.size;
       }
-      if (bud.run.size == 1) {
-        write_row_leaf(bud.run);
-      } else if (bud.run.size == 2 && splits_any_pair_ && can_split(bud)) {
-        split_pair(bud.run);
-      } else if (can_split(bud) && try_split(bud)) {
+      if (pending.run.size == 1) {
+        write_row_leaf(pending.run);
+      } else if (pending.run.size == 2 && splits_any_pair_ && can_split(pending)) {
+        split_pair(pending.run);
+      } else if (can_split(pending) && try_split(pending)) {
         continue;
       } else {
-        write_leaf(bud.run);
+        write_leaf(pending.run);
       }
       if (waiting_.size() == 0) break;
-      bud = waiting_.pop();
-      if (data_.is_focused() && bud.run.begin >= focus_end) data_.unfocus();
+      pending = waiting_.pop();
+      if (data_.is_compact() && pending.run.begin >= compact_end) data_.leave_compact_copy();
     }
-    if (data_.is_focused()) data_.unfocus();
+    if (data_.is_compact()) data_.leave_compact_copy();
   }
 
-  /// If there is a split, `bud` becomes its left child and the right one waits.
-  BAGWOOD_INLINE bool try_split(Bud& bud) {
-    const PaddedRun padded_run(bud.run, data_);
+  /// If there is a split, `pending` becomes its left child and the right one waits.
+  BAGWOOD_INLINE bool try_split(PendingNode& pending) {
+    const PaddedRun padded_run(pending.run, data_);
     const NodeRows& node = padded_run.node();
     Split split;
     if (!find_split(node, split)) return false;
-    if (writer_.describes_inner()) summarise(bud.run).describe(writer_);
-    writer_.split(divide(node, split, bud, *waiting_.extend(1)), node.size());
+    if (writer_.describes_inner()) summarise(pending.run).describe(writer_);
+    writer_.split(divide(node, split, pending, *waiting_.extend(1)), node.size());
     return true;
   }
 
   /// Always splits the leaf that gains most.
-  std::shared_ptr<const Tree> grow_best_first(const Bud& root) {
-    std::deque<Limb> limbs;
+  std::shared_ptr<const Tree> grow_best_first(const PendingNode& root) {
+    std::deque<DeferredNode> deferred_nodes;
     std::deque<Split> splits;
     std::priority_queue<std::pair<double, std::ptrdiff_t>> by_gain;  // The earliest wins a tie.
-    const auto add = [&](const Bud& bud) {
-      const auto index = static_cast<std::ptrdiff_t>(limbs.size());
-      limbs.emplace_back().bud = bud;
-      if (find_split_later(bud, splits.emplace_back())) by_gain.emplace(splits.back().gain, -index);
+    const auto add = [&](const PendingNode& pending) {
+      const auto index = static_cast<std::ptrdiff_t>(deferred_nodes.size());
+      deferred_nodes.emplace_back().pending = pending;
+      if (find_split_later(pending, splits.emplace_back()))
+        by_gain.emplace(splits.back().gain, -index);
       splits.back().view.codes = nullptr;
-      return &limbs.back();
+      return &deferred_nodes.back();
     };
     add(root);
     for (std::int64_t leaves = 1; leaves < rules_.max_leaves && !by_gain.empty(); ++leaves) {
       const std::ptrdiff_t index = -by_gain.top().second;
       by_gain.pop();
       space_.scratch.clear();
-      Bud left;
-      Bud right;
-      divide_later(limbs[index], splits[index], left, right);
-      limbs[index].left = add(left);
-      limbs[index].right = add(right);
+      PendingNode left;
+      PendingNode right;
+      divide_later(deferred_nodes[index], splits[index], left, right);
+      deferred_nodes[index].left = add(left);
+      deferred_nodes[index].right = add(right);
     }
-    return assemble(limbs.front());
+    return assemble(deferred_nodes.front());
   }
 
   // The two halves of try_split(), for a node that is written later.
 
-  BAGWOOD_NOINLINE bool find_split_later(const Bud& bud, Split& split) {
-    return can_split(bud) && find_split(PaddedRun(bud.run, data_).node(), split);
+  BAGWOOD_NOINLINE bool find_split_later(const PendingNode& pending, Split& split) {
+    return can_split(pending) && find_split(PaddedRun(pending.run, data_).node(), split);
   }
 
-  BAGWOOD_NOINLINE void divide_later(Limb& limb, const Split& split, Bud& left, Bud& right) {
-    if (writer_.describes_inner()) limb.summary = summarise(limb.bud.run).summary();
-    left = limb.bud;
-    limb.test = divide(PaddedRun(left.run, data_).node(), split, left, right);
+  BAGWOOD_NOINLINE void divide_later(DeferredNode& deferred, const Split& split, PendingNode& left,
+                                     PendingNode& right) {
+    if (writer_.describes_inner()) deferred.summary = summarise(deferred.pending.run).summary();
+    left = deferred.pending;
+    deferred.condition = divide(PaddedRun(left.run, data_).node(), split, left, right);
   }
 
-  BAGWOOD_INLINE bool can_split(const Bud& bud) const {
-    return bud.run.size >= rules_.min_split_rows && bud.depth < rules_.max_depth &&
-           !is_pure(bud.run);
+  BAGWOOD_INLINE bool can_split(const PendingNode& pending) const {
+    return pending.run.size >= rules_.min_split_rows && pending.depth < rules_.max_depth &&
+           !is_pure(pending.run);
   }
 
   BAGWOOD_INLINE bool is_pure(const Run& run) const {
@@ -234,8 +238,8 @@ class TreeGrower final : public Grower {
     }
     space_.scratch.clear();
     space_.orders_categories = node.size() >= ordering_rows_;
-    if (node.size() <= screened_rows_ && !space_.orders_categories) {
-      const Verdict verdict = screen(node, space_, split);
+    if (node.size() <= small_node_rows_ && !space_.orders_categories) {
+      const Verdict verdict = search_small_node(node, space_, split);
       if (verdict != Verdict::undecided) return verdict == Verdict::split;
     }
     // The gain is rounded, and one that equals the limit must pass.
@@ -243,8 +247,9 @@ class TreeGrower final : public Grower {
            (rules_.min_gain == 0 || split.gain >= rules_.min_gain * (1 - 0x1p-40));
   }
 
-  /// Partitions the node. `bud` becomes its left child.
-  BAGWOOD_INLINE Test divide(const NodeRows& node, const Split& split, Bud& bud, Bud& right) {
+  /// Partitions the node. `pending` becomes its left child.
+  BAGWOOD_INLINE SplitCondition divide(const NodeRows& node, const Split& split,
+                                       PendingNode& pending, PendingNode& right) {
     const View& view = split.view;
     const EncodedColumn& column = data_.column(view.feature);
     const bool has_own_order = column.has_few_categories && node.size() >= ordering_rows_;
@@ -264,32 +269,33 @@ class TreeGrower final : public Grower {
     const std::int32_t* rows = node.rows;
     if (!column.has_values()) rows = copy_of(rows, node.size(), space_.scratch);
     const auto value_of = [&](std::int32_t code) {
-      return data_.value_at(rows[place_of(code, codes)], view.feature);
+      return data_.value_at(rows[index_of(code, codes)], view.feature);
     };
     const Partition parts = partition(node, codes, split.cut, space_.scratch);
-    const int right_size = bud.run.size - parts.left_size;
+    const int right_size = pending.run.size - parts.left_size;
     const bool missing_left = view.has_missing ? view.missing_left : parts.left_size > right_size;
 
-    Run& left = bud.run;
+    Run& left = pending.run;
     right.run.begin = left.begin + parts.left_size;
     right.run.size = right_size;
     right.run.key = child_key(left, 1);
-    right.depth = ++bud.depth;
+    right.depth = ++pending.depth;
     left.size = parts.left_size;
     left.key = child_key(left, 0);
     if (is_monotonic_) keep_in_order(left, right.run, rules_.split.monotonic[view.feature]);
-    return test_of(view.feature,
-                   threshold(column, parts.below, parts.above, view.random_threshold, value_of),
-                   missing_left, has_own_order);
+    return condition_of(
+        view.feature, threshold(column, parts.below, parts.above, view.random_threshold, value_of),
+        missing_left, has_own_order);
   }
 
-  BAGWOOD_INLINE Test test_of(std::uint32_t feature, Number threshold, bool missing_left,
-                              bool has_own_order) {
-    Test test{threshold, feature, missing_left};
+  BAGWOOD_INLINE SplitCondition condition_of(std::uint32_t feature, Number threshold,
+                                             bool missing_left, bool has_own_order) {
+    SplitCondition condition{threshold, feature, missing_left};
     if (const CategoricalFeature* own = categorical(data_.shape(), feature)) {
-      categories_.finish_test(*own, has_own_order ? space_.ranks_of(feature) : nullptr, test);
+      categories_.finish_condition(*own, has_own_order ? space_.ranks_of(feature) : nullptr,
+                                   condition);
     }
-    return test;
+    return condition;
   }
 
   template <class ValueOf>
@@ -331,9 +337,9 @@ class TreeGrower final : public Grower {
           const auto value_of = [&](std::int32_t code) {
             return data_.value_at(rows[code == first ? 0 : 1], feature);
           };
-          writer_.split(
-              test_of(feature, threshold(column, below, above, if_random, value_of), false, false),
-              2);
+          writer_.split(condition_of(feature, threshold(column, below, above, if_random, value_of),
+                                     false, false),
+                        2);
           const int left = static_cast<int>(second < first);
           write_row_leaf({run.begin + left, 1});
           write_row_leaf({run.begin + 1 - left, 1});
@@ -374,20 +380,20 @@ class TreeGrower final : public Grower {
 
   const GrowthRules& rules_;
   SearchSpace space_;
-  Workset& data_;
+  InBagSample& data_;
   FindSplit find_split_;
   bool is_monotonic_;
   bool classifies_;
   Summariser summariser_;
   TreeWriter writer_;
   TreeCategories categories_;
-  int focus_rows_;
+  int compact_rows_;
   bool splits_any_pair_;
 
   bool has_plain_leaves_ = false;
-  int screened_rows_ = 0;
+  int small_node_rows_ = 0;
   int ordering_rows_ = 0;
-  List<Bud> waiting_;
+  List<PendingNode> waiting_;
   std::int64_t work_ = 0;
 };
 

@@ -11,9 +11,9 @@
 #include "data/training_set.hpp"
 #include "grow/summary.hpp"
 #include "model/tree_writer.hpp"
+#include "split/in_bag_sample.hpp"
 #include "split/rules.hpp"
 #include "split/run.hpp"
-#include "split/workset.hpp"
 
 namespace bagwood {
 
@@ -27,17 +27,17 @@ struct GrowthRules {
 };
 
 /// A node that is yet to be split or made a leaf.
-struct Bud {
+struct PendingNode {
   Run run;
   int depth = 0;
 };
 
 /// A node of a tree that is not grown in preorder, kept until the tree can be written.
-struct Limb {
-  Bud bud;
-  Test test;
-  const Limb* left = nullptr;  ///< With `right`, null unless it was split.
-  const Limb* right = nullptr;
+struct DeferredNode {
+  PendingNode pending;
+  SplitCondition condition;
+  const DeferredNode* left = nullptr;  ///< With `right`, null unless it was split.
+  const DeferredNode* right = nullptr;
   std::optional<Summary> summary;    ///< Where the tree describes its inner nodes.
   std::optional<TreeParts> subtree;  ///< If it was grown to the end, apart.
 };
@@ -55,13 +55,14 @@ class Grower {
   // The same in steps, so that several growers can share a tree. See team.hpp.
 
   /// Gives the root.
-  virtual Bud plant(const TreeSample& sample) = 0;
-  virtual Workset& workset() = 0;
+  virtual PendingNode start_tree(const TreeSample& sample) = 0;
+  virtual InBagSample& sample() = 0;
 
-  /// Splits the limb, if it can be split, and partitions its rows between the two buds.
-  virtual bool fork(Limb& limb, Bud& left, Bud& right) = 0;
-  virtual void grow_subtree(Limb& limb) = 0;
-  virtual std::shared_ptr<const Tree> assemble(const Limb& root) = 0;
+  /// Splits the deferred node, if it can be split, and partitions its rows between the two pending
+  /// nodes.
+  virtual bool fork(DeferredNode& deferred, PendingNode& left, PendingNode& right) = 0;
+  virtual void grow_subtree(DeferredNode& deferred) = 0;
+  virtual std::shared_ptr<const Tree> assemble(const DeferredNode& root) = 0;
 };
 
 BAGWOOD_DECLARE_KERNEL(std::unique_ptr<Grower> make_grower(const TrainingSet& set,

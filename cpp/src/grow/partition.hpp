@@ -5,15 +5,15 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "split/in_bag_sample.hpp"
 #include "split/node.hpp"
-#include "split/workset.hpp"
 
 BAGWOOD_KERNEL_BEGIN
 
 /// Pads a run where it lies, and puts back what the padding and partition() overwrite of the next.
 class PaddedRun {
  public:
-  BAGWOOD_INLINE PaddedRun(const Run& run, const Workset& data)
+  BAGWOOD_INLINE PaddedRun(const Run& run, const InBagSample& data)
       : node_{run, data.rows() + run.begin, data.tags() + run.begin} {
     const int size = run.size;
     const Ints last_row = splat(node_.rows[size - 1]);
@@ -56,8 +56,8 @@ BAGWOOD_NOINLINE inline const std::int32_t* copy_of(const std::int32_t* array, i
   return copy;
 }
 
-/// The first place of a code that is among the padded `codes`.
-BAGWOOD_NOINLINE inline int place_of(std::int32_t code, const std::int32_t* codes) {
+/// The first index of a code that is among the padded `codes`.
+BAGWOOD_NOINLINE inline int index_of(std::int32_t code, const std::int32_t* codes) {
   for (int first = 0;; first += kLanes) {
     const unsigned found = to_bits(load(codes + first) == code);
     if (found != 0) return first + __builtin_ctz(found);

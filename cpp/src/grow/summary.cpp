@@ -6,7 +6,7 @@
 
 namespace bagwood {
 
-Summariser::Summariser(const Workset& data, Criterion criterion)
+Summariser::Summariser(const InBagSample& data, Criterion criterion)
     : data_(data), criterion_(criterion), prediction_(data.shape().width()) {}
 
 void Summariser::summarise(int begin, int size) {

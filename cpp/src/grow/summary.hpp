@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "model/tree_writer.hpp"
-#include "split/workset.hpp"
+#include "split/in_bag_sample.hpp"
 
 namespace bagwood {
 
@@ -17,9 +17,9 @@ struct Summary {
 
 class Summariser {
  public:
-  Summariser(const Workset& data, Criterion criterion);
+  Summariser(const InBagSample& data, Criterion criterion);
 
-  /// Takes the run of the Workset's rows from `begin`.
+  /// Takes the run of the InBagSample's rows from `begin`.
   void summarise(int begin, int size);
 
   /// What monotonic constraints act on: the value, or the second class's probability.
@@ -36,7 +36,7 @@ class Summariser {
   double weighted_median(const double* values);
   double weight(int i) const { return data_.weight(rows_[i], tags_[i]); }
 
-  const Workset& data_;
+  const InBagSample& data_;
   Criterion criterion_;
   const std::int32_t* rows_ = nullptr;
   const std::int32_t* tags_ = nullptr;

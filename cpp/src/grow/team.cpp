@@ -14,41 +14,42 @@ class Team {
   explicit Team(std::size_t threads) : threads_(threads) {}
 
   void work(Grower& grower, const TreeSample& sample, Worker& worker) {
-    const Bud root = grower.plant(sample);
-    const Workset& data = grower.workset();
+    const PendingNode root = grower.start_tree(sample);
+    const InBagSample& data = grower.sample();
     if (root.run.size < 1024) {  // A small sample of a large set.
       if (start(root) != nullptr) tree = grower.grow(sample);
       return;
     }
-    // Subtrees must be too small for the crown, and many enough to share out evenly.
+    // Subtrees must be too small to hold a top node, and many enough to share out evenly.
     const int most_in_subtree =
         std::max(16, root.run.size / std::max(64, 8 * static_cast<int>(threads_)));
-    for (Limb* limb = start(root); limb != nullptr || (limb = next(worker)) != nullptr;) {
-      const Run run = limb->bud.run;
-      if (limb->bud.depth > 0) {
+    for (DeferredNode* deferred = start(root);
+         deferred != nullptr || (deferred = next(worker)) != nullptr;) {
+      const Run run = deferred->pending.run;
+      if (deferred->pending.depth > 0) {
         std::copy_n(&rows_[run.begin], run.size, data.rows() + run.begin);
         std::copy_n(&tags_[run.begin], run.size, data.tags() + run.begin);
       }
-      Bud left;
-      Bud right;
-      const bool is_forked = run.size > most_in_subtree && grower.fork(*limb, left, right);
+      PendingNode left;
+      PendingNode right;
+      const bool is_forked = run.size > most_in_subtree && grower.fork(*deferred, left, right);
       if (is_forked) {
         std::copy_n(data.rows() + run.begin, run.size, &rows_[run.begin]);
         std::copy_n(data.tags() + run.begin, run.size, &tags_[run.begin]);
       } else {
-        grower.grow_subtree(*limb);
+        grower.grow_subtree(*deferred);
       }
 
       std::unique_lock lock(mutex_);
       if (is_forked) {
-        limb->left = add(left);
-        limb->right = add(right);
+        deferred->left = add(left);
+        deferred->right = add(right);
       }
-      limb = nullptr;
+      deferred = nullptr;
       const bool is_last = --unfinished_ == 0;
       lock.unlock();
       changed_.notify_all();
-      if (is_last) tree = grower.assemble(limbs_.front());
+      if (is_last) tree = grower.assemble(deferred_nodes_.front());
     }
   }
 
@@ -56,26 +57,26 @@ class Team {
 
  private:
   /// The first thread to come takes the root.
-  Limb* start(const Bud& root) {
+  DeferredNode* start(const PendingNode& root) {
     const std::lock_guard lock(mutex_);
-    if (!limbs_.empty()) return nullptr;
+    if (!deferred_nodes_.empty()) return nullptr;
     rows_.reserve(root.run.size);
     tags_.reserve(root.run.size);
-    Limb* limb = add(root);
+    DeferredNode* deferred = add(root);
     largest_.pop();
-    return limb;
+    return deferred;
   }
 
-  Limb* add(const Bud& bud) {
-    Limb& limb = limbs_.emplace_back();
-    limb.bud = bud;
-    largest_.emplace(bud.run.size, &limb);
+  DeferredNode* add(const PendingNode& pending) {
+    DeferredNode& deferred = deferred_nodes_.emplace_back();
+    deferred.pending = pending;
+    largest_.emplace(pending.run.size, &deferred);
     ++unfinished_;
-    return &limb;
+    return &deferred;
   }
 
   /// Null when the tree is done.
-  Limb* next(Worker& worker) {
+  DeferredNode* next(Worker& worker) {
     std::unique_lock lock(mutex_);
     const auto has_news = [&] { return !largest_.empty() || unfinished_ == 0; };
     while (!changed_.wait_for(lock, std::chrono::milliseconds(20), has_news)) {
@@ -84,19 +85,19 @@ class Team {
       lock.lock();
     }
     if (largest_.empty()) return nullptr;
-    Limb* limb = largest_.top().second;
+    DeferredNode* deferred = largest_.top().second;
     largest_.pop();
-    return limb;
+    return deferred;
   }
 
   std::size_t threads_;
-  Buffer<std::int32_t> rows_;  ///< With `tags_`, where a waiting limb's run is kept.
+  Buffer<std::int32_t> rows_;  ///< With `tags_`, where a waiting deferred node's run is kept.
   Buffer<std::int32_t> tags_;
 
   std::mutex mutex_;
   std::condition_variable changed_;
-  std::deque<Limb> limbs_;
-  std::priority_queue<std::pair<int, Limb*>> largest_;
+  std::deque<DeferredNode> deferred_nodes_;
+  std::priority_queue<std::pair<int, DeferredNode*>> largest_;
   std::size_t unfinished_ = 0;
 };
 

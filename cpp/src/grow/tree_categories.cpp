@@ -6,8 +6,9 @@
 
 namespace bagwood {
 
-std::size_t TreeCategories::start_tree(Workset& data, CategoryOrderer& orderer, std::uint64_t key,
-                                       std::vector<std::uint32_t>& features, Worker& worker) {
+std::size_t TreeCategories::start_tree(InBagSample& data, CategoryOrderer& orderer,
+                                       std::uint64_t key, std::vector<std::uint32_t>& features,
+                                       Worker& worker) {
   const Shape& shape = data.shape();
   if (!shape.categories || !shape.categories->any_ranked) return features.size();
   tables_.orders.clear();
@@ -38,12 +39,12 @@ std::size_t TreeCategories::start_tree(Workset& data, CategoryOrderer& orderer, 
          features.begin();
 }
 
-void TreeCategories::finish_test(const CategoricalFeature& feature, const std::int32_t* ranks,
-                                 Test& test) {
-  test.kind = Test::Kind::rank;
+void TreeCategories::finish_condition(const CategoricalFeature& feature, const std::int32_t* ranks,
+                                      SplitCondition& condition) {
+  condition.kind = SplitCondition::Kind::rank;
   if (!feature.is_masked()) return;
-  const double threshold = test.threshold.high;
-  const bool missing_right = test.missing_left == 0;
+  const double threshold = condition.threshold.high;
+  const bool missing_right = condition.missing_left == 0;
   tables_.make_subset(
       feature,
       [=](std::uint32_t number) {
@@ -51,7 +52,7 @@ void TreeCategories::finish_test(const CategoricalFeature& feature, const std::i
         return ranks[number] == CategoryOrderer::kAbsent ? missing_right
                                                          : ranks[number] > threshold;
       },
-      test);
+      condition);
 }
 
 }  // namespace bagwood

@@ -1,4 +1,4 @@
-// One tree's handling of categorical features, from its orders to the tests in its nodes.
+// One tree's handling of categorical features, from its orders to the conditions in its nodes.
 //
 // A feature with many categories is put in one order for the whole tree, from the tree's own
 // sample. One with few is ordered afresh in each large node, and keeps its natural order in small
@@ -12,7 +12,7 @@
 #include "base/parallel.hpp"
 #include "model/category_tables.hpp"
 #include "split/category_order.hpp"
-#include "split/workset.hpp"
+#include "split/in_bag_sample.hpp"
 
 namespace bagwood {
 
@@ -21,15 +21,16 @@ inline int rows_to_order_categories(int rows) { return std::min(256, rows / 16);
 
 class TreeCategories {
  public:
-  /// Gives the loaded Workset its orders. Features that look like ids are moved to the end of
+  /// Gives the loaded InBagSample its orders. Features that look like ids are moved to the end of
   /// `features`, and the number of the others is returned.
-  std::size_t start_tree(Workset& data, CategoryOrderer& orderer, std::uint64_t key,
+  std::size_t start_tree(InBagSample& data, CategoryOrderer& orderer, std::uint64_t key,
                          std::vector<std::uint32_t>& features, Worker& worker);
 
   const CategoryTables& tables() const { return tables_; }
 
-  /// Turns a test of ranks into one of categories. `ranks` are the node's own, or null.
-  void finish_test(const CategoricalFeature& feature, const std::int32_t* ranks, Test& test);
+  /// Turns a condition on ranks into one on categories. `ranks` are the node's own, or null.
+  void finish_condition(const CategoricalFeature& feature, const std::int32_t* ranks,
+                        SplitCondition& condition);
 
  private:
   CategoryTables tables_;

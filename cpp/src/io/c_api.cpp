@@ -85,9 +85,9 @@ const char* bagwood_column_name(const bagwood_model* model, size_t column) {
   return name.empty() ? nullptr : name.c_str();
 }
 
-const char* bagwood_label(const bagwood_model* model, size_t place) {
-  if (model == nullptr || place >= model->model.description().labels.size()) return nullptr;
-  return model->model.description().labels[place].c_str();
+const char* bagwood_label(const bagwood_model* model, size_t index) {
+  if (model == nullptr || index >= model->model.description().labels.size()) return nullptr;
+  return model->model.description().labels[index].c_str();
 }
 
 int bagwood_find_column(const bagwood_model* model, const char* name, size_t* column) {

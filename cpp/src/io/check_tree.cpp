@@ -2,7 +2,7 @@
 
 #include "io/bytes.hpp"
 #include "model/leaves.hpp"
-#include "model/test.hpp"
+#include "model/split_condition.hpp"
 
 namespace bagwood {
 namespace {
@@ -47,16 +47,16 @@ void check_links(const Tree& tree, const Shape& shape) {
   const std::size_t width = shape.width();
   const auto payloads = static_cast<std::uint32_t>(std::min<std::size_t>(
       leaf_form(tree) == LeafForm::dense ? tree.values.size / width : width + tree.shares.size,
-      Node::kDetour));
-  const auto detours =
-      static_cast<std::uint32_t>(std::min<std::size_t>(tree.detours.size, Node::kDetour));
+      Node::kOverflow));
+  const auto overflow_nodes =
+      static_cast<std::uint32_t>(std::min<std::size_t>(tree.overflow_nodes.size, Node::kOverflow));
   const auto features = static_cast<std::uint32_t>(shape.features);
   const auto size = static_cast<std::uint32_t>(tree.nodes.size);
   const Node* nodes = tree.nodes.data;
   std::uint32_t faults = 0;
   for (std::uint32_t index = 0; index < size; ++index) {
     const auto [payload, link] = nodes[index];
-    const bool is_good_stop = (payload < payloads) | (payload - Node::kDetour < detours);
+    const bool is_good_stop = (payload < payloads) | (payload - Node::kOverflow < overflow_nodes);
     const bool has_feature = ((link & ((1U << shift) - 1)) >> 1) - 1 < features;
     const std::uint32_t offset = link >> shift;
     const bool has_children = (offset >= 1) & (offset < size - index - 1);
@@ -66,20 +66,21 @@ void check_links(const Tree& tree, const Shape& shape) {
   expect(faults == 0, "a node has no feature, children or prediction");
 }
 
-void check_test(const Tree& tree, const Shape& shape, const Test& test) {
-  expect(test.feature < shape.features, "a split has no feature");
-  const CategoricalFeature* feature = categorical(shape, test.feature);
-  const double number = test.threshold.high;
-  bool sound = test.missing_left <= 1;
+void check_condition(const Tree& tree, const Shape& shape, const SplitCondition& condition) {
+  expect(condition.feature < shape.features, "a split has no feature");
+  const CategoricalFeature* feature = categorical(shape, condition.feature);
+  const double number = condition.threshold.high;
+  bool sound = condition.missing_left <= 1;
   if (feature == nullptr) {
-    sound &= test.kind == Test::Kind::value;
+    sound &= condition.kind == SplitCondition::Kind::value;
   } else if (feature->is_masked()) {
-    sound &= test.kind == Test::Kind::mask && number >= 0 && number < 0x1p31;
-  } else if (test.kind == Test::Kind::set) {
+    sound &= condition.kind == SplitCondition::Kind::mask && number >= 0 && number < 0x1p31;
+  } else if (condition.kind == SplitCondition::Kind::set) {
     const std::uint32_t more_words = feature->size() / 32;
     sound &= number >= 0 && number + more_words < static_cast<double>(tree.words.size);
   } else {
-    sound &= test.kind == Test::Kind::rank && tree.order_of(test.feature) != nullptr;
+    sound &=
+        condition.kind == SplitCondition::Kind::rank && tree.order_of(condition.feature) != nullptr;
   }
   expect(sound, "a split does not suit its feature");
 }
@@ -90,14 +91,14 @@ void check_tree(const Tree& tree, const Shape& shape) {
   check_shares(tree, shape);
   check_orders(tree, shape);
   check_links(tree, shape);
-  if (tree.detours.size == 0 && !shape.categories) return;
+  if (tree.overflow_nodes.size == 0 && !shape.categories) return;
   for (std::size_t index = 0; index < tree.nodes.size; ++index) {
     const Node node = tree.nodes[index];
-    if (shape.categories ? node.is_leaf() : !node.is_detour()) continue;
-    const Detour split = decode_split(tree.detours, shape, node);
+    if (shape.categories ? node.is_leaf() : !node.is_overflow()) continue;
+    const OverflowNode split = decode_split(tree.overflow_nodes, shape, node);
     expect(split.offset >= 1 && split.offset < tree.nodes.size - index - 1,
            "a split has no children");
-    check_test(tree, shape, split.test);
+    check_condition(tree, shape, split.condition);
   }
 }
 

@@ -98,7 +98,7 @@ std::shared_ptr<const Tree> read_tree(Reader& reader, const Shape& shape,
   const char* block = reader.position();
   const auto header = reader.take<TreeHeader>();
   for (const std::uint64_t count :
-       {header.nodes, header.values, header.detours, header.statistics}) {
+       {header.nodes, header.values, header.overflow_nodes, header.statistics}) {
     expect(count <= reader.left(), "it ends early");
   }
   reader.skip(header.block_size() - sizeof header);

@@ -14,7 +14,7 @@
 namespace bagwood {
 namespace {
 
-using Places = std::unordered_map<std::string_view, std::size_t>;
+using Indices = std::unordered_map<std::string_view, std::size_t>;
 
 constexpr double kMissing = std::numeric_limits<double>::quiet_NaN();
 
@@ -30,8 +30,8 @@ struct Model::Names {
       for (std::size_t column = 0; column < categories.size(); ++column) {
         const Feature& feature = description.features[column];
         columns.emplace(feature.name, column);
-        for (std::size_t place = 0; place < feature.categories.size(); ++place) {
-          categories[column].emplace(feature.categories[place], place);
+        for (std::size_t index = 0; index < feature.categories.size(); ++index) {
+          categories[column].emplace(feature.categories[index], index);
         }
       }
     });
@@ -40,25 +40,25 @@ struct Model::Names {
 
   const Description description;
   std::once_flag is_indexed;
-  Places columns;
-  std::vector<Places> categories;
+  Indices columns;
+  std::vector<Indices> categories;
 };
 
 CodedText::CodedText(std::string name, const std::vector<std::string>& cells)
     : feature{std::move(name), Feature::Kind::text} {
-  Places places;
+  Indices indices;
   for (const std::string& cell : cells) {
-    if (!cell.empty() && places.emplace(cell, 0).second) feature.categories.push_back(cell);
+    if (!cell.empty() && indices.emplace(cell, 0).second) feature.categories.push_back(cell);
   }
-  require<InvalidData>(places.size() <= kMaxCategories, "Column '", feature.name, "' has ",
-                       places.size(), " categories; the limit is ", kMaxCategories);
+  require<InvalidData>(indices.size() <= kMaxCategories, "Column '", feature.name, "' has ",
+                       indices.size(), " categories; the limit is ", kMaxCategories);
   std::sort(feature.categories.begin(), feature.categories.end());
-  for (std::size_t place = 0; place < places.size(); ++place) {
-    places.at(feature.categories[place]) = place;
+  for (std::size_t index = 0; index < indices.size(); ++index) {
+    indices.at(feature.categories[index]) = index;
   }
   for (const std::string& cell : cells) {
     codes.push_back(
-        static_cast<float>(cell.empty() ? kMissing : static_cast<double>(places[cell])));
+        static_cast<float>(cell.empty() ? kMissing : static_cast<double>(indices[cell])));
   }
 }
 
@@ -79,7 +79,7 @@ Model::Model(Forest forest, Description description) : forest_(std::move(forest)
 const Description& Model::description() const { return names_->description; }
 
 std::size_t Model::column(std::string_view name) const {
-  const Places& columns = names_->indexed().columns;
+  const Indices& columns = names_->indexed().columns;
   const auto found = columns.find(name);
   require<InvalidData>(found != columns.end(), "The model has no column '", name, "'");
   return found->second;
@@ -89,9 +89,9 @@ double Model::category(std::size_t column, std::string_view name) const {
   const std::vector<Feature>& features = description().features;
   require<InvalidData>(column < forest_.shape().features, "The model has no column ", column);
   if (!features.empty() && features[column].kind == Feature::Kind::text) {
-    const Places& places = names_->indexed().categories[column];
-    const auto found = places.find(name);
-    return found != places.end() ? static_cast<double>(found->second) : kMissing;
+    const Indices& indices = names_->indexed().categories[column];
+    const auto found = indices.find(name);
+    return found != indices.end() ? static_cast<double>(found->second) : kMissing;
   }
   require<InvalidData>(categorical(forest_.shape(), column) != nullptr, "Column ", column, " ('",
                        features.empty() ? "" : features[column].name.c_str(),

@@ -16,7 +16,7 @@ inline constexpr std::size_t kMostMasked = 30;
 
 struct CategoricalFeature {
   std::uint32_t feature = 0;
-  std::vector<double> values;  ///< Ascending. A category's number is its place here.
+  std::vector<double> values;  ///< Ascending. A category's number is its index here.
 
   std::uint32_t size() const { return static_cast<std::uint32_t>(values.size()); }
   bool is_masked() const { return values.size() <= kMostMasked; }
@@ -28,11 +28,11 @@ struct CategoricalFeature {
       const auto guess = static_cast<std::uint32_t>(value.high);
       if (values[guess] == value.high) return guess;
     }
-    std::uint32_t place = 0;
+    std::uint32_t index = 0;
     for (std::uint32_t left = size(); left > 1; left -= left / 2) {
-      place += values[place + left / 2] <= value.high ? left / 2 : 0;
+      index += values[index + left / 2] <= value.high ? left / 2 : 0;
     }
-    return values[place] == value.high ? place : size();
+    return values[index] == value.high ? index : size();
   }
 };
 

@@ -14,16 +14,17 @@ struct CategoryTables {
   std::map<std::uint32_t, std::vector<std::uint32_t>> orders;  ///< The keys of each Order.
   std::vector<std::uint32_t> sets;
 
-  /// Makes `test` send right the categories for which goes_right(number) holds.
+  /// Makes `condition` send right the categories for which goes_right(number) holds.
   template <class GoesRight>
-  void make_subset(const CategoricalFeature& feature, const GoesRight& goes_right, Test& test) {
+  void make_subset(const CategoricalFeature& feature, const GoesRight& goes_right,
+                   SplitCondition& condition) {
     const std::size_t start = sets.size();
     sets.resize(start + feature.size() / 32 + 1);
     for (std::uint32_t number = 0; number < feature.size(); ++number) {
       sets[start + number / 32] |= static_cast<std::uint32_t>(!goes_right(number)) << number % 32;
     }
-    test.kind = feature.is_masked() ? Test::Kind::mask : Test::Kind::set;
-    test.threshold = Number::of(feature.is_masked() ? sets.back() : start);
+    condition.kind = feature.is_masked() ? SplitCondition::Kind::mask : SplitCondition::Kind::set;
+    condition.threshold = Number::of(feature.is_masked() ? sets.back() : start);
     if (feature.is_masked()) sets.pop_back();
   }
 };

@@ -44,7 +44,7 @@ Shape common_shape(const std::vector<Forest>& forests) {
 Forest Forest::merge(const std::vector<Forest>& forests) {
   require<InvalidData>(!forests.empty(), "There are no forests to merge");
   const Shape shape = common_shape(forests);
-  std::vector<std::uint32_t> places;
+  std::vector<std::uint32_t> indices;
   std::vector<std::shared_ptr<const Tree>> trees;
   for (const Forest& forest : forests) {
     const Shape& own = forest.shape_;
@@ -53,9 +53,9 @@ Forest Forest::merge(const std::vector<Forest>& forests) {
       trees.insert(trees.end(), forest.trees_.begin(), forest.trees_.end());
       continue;
     }
-    places.resize(shape.features);
-    std::iota(places.begin(), places.end(), 0);
-    for (const auto& tree : forest.trees_) trees.push_back(rewrite(*tree, own, shape, places));
+    indices.resize(shape.features);
+    std::iota(indices.begin(), indices.end(), 0);
+    for (const auto& tree : forest.trees_) trees.push_back(rewrite(*tree, own, shape, indices));
   }
   return {shape, std::move(trees)};
 }

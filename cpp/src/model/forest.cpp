@@ -21,7 +21,7 @@ Tree::Tree(std::shared_ptr<const void> memory) : block(std::move(memory)) {
   const char* at = static_cast<const char*>(block.get()) + sizeof(TreeHeader);
   nodes = next_array<Node>(at, header().nodes);
   values = next_array<double>(at, header().values);
-  detours = next_array<Detour>(at, header().detours);
+  overflow_nodes = next_array<OverflowNode>(at, header().overflow_nodes);
   shares = next_array<std::uint32_t>(at, header().shares);
   words = next_array<std::uint32_t>(at, header().words);
   statistics = next_array<std::uint8_t>(at, header().statistics);

@@ -6,7 +6,7 @@
 #include "bagwood/error.hpp"
 #include "bagwood/inspect.hpp"
 #include "base/check.hpp"
-#include "model/unfold.hpp"
+#include "model/unpack.hpp"
 
 namespace bagwood {
 namespace {
@@ -23,26 +23,26 @@ void check_sizes(const NodeTable& table, std::size_t width) {
   require<InvalidData>(agree, "The tree's arrays differ in length");
 }
 
-Test test_at(const ForeignTree& tree, std::size_t node, const Shape& shape,
-             CategoryTables& tables) {
+SplitCondition condition_at(const ForeignTree& tree, std::size_t node, const Shape& shape,
+                            CategoryTables& tables) {
   const NodeTable& table = tree.nodes;
   require<InvalidData>(static_cast<std::size_t>(table.feature[node]) < shape.features, "Node ",
                        node, " has no feature");
-  Test test{{table.threshold[node], 0},
-            static_cast<std::uint32_t>(table.feature[node]),
-            static_cast<std::uint8_t>(table.missing_go_to_left[node] != 0)};
-  const CategoricalFeature* feature = categorical(shape, test.feature);
+  SplitCondition condition{{table.threshold[node], 0},
+                           static_cast<std::uint32_t>(table.feature[node]),
+                           static_cast<std::uint8_t>(table.missing_go_to_left[node] != 0)};
+  const CategoricalFeature* feature = categorical(shape, condition.feature);
   if (feature == nullptr) {
-    require<InvalidData>(!std::isnan(test.threshold.high), "Node ", node, " has no threshold");
-    if (shape.rounds_to_float) test.threshold = Number::of(float_below(test.threshold));
-    return test;
+    require<InvalidData>(!std::isnan(condition.threshold.high), "Node ", node, " has no threshold");
+    if (shape.rounds_to_float) condition.threshold = Number::of(float_below(condition.threshold));
+    return condition;
   }
   const auto found = tree.goes_left.find(node);
   require<InvalidData>(found != tree.goes_left.end() && found->second.size() == feature->size(),
                        "Node ", node, " needs a side for each category");
   tables.make_subset(
-      *feature, [&](std::uint32_t number) { return found->second[number] == 0; }, test);
-  return test;
+      *feature, [&](std::uint32_t number) { return found->second[number] == 0; }, condition);
+  return condition;
 }
 
 }  // namespace
@@ -69,7 +69,7 @@ Forest import_tree(const ForeignTree& tree, const Shape& shape) {
       waiting.emplace_back(table.children_left[node], nodes);
     }
     plain.nodes.push_back(
-        {is_leaf ? Test() : test_at(tree, node, shape, plain.tables),
+        {is_leaf ? SplitCondition() : condition_at(tree, node, shape, plain.tables),
          0,
          {table.n_node_samples[node], table.weighted_n_node_samples[node], table.impurity[node]}});
     const double* value = &table.value[node * width];
@@ -77,7 +77,7 @@ Forest import_tree(const ForeignTree& tree, const Shape& shape) {
   }
   TreeWriter writer(shape, tree.criterion,
                     tree.is_clipped || tree.criterion == Criterion::absolute_error);
-  return {shape, {fold(plain, writer)}};
+  return {shape, {pack(plain, writer)}};
 }
 
 }  // namespace bagwood

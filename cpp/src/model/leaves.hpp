@@ -3,7 +3,7 @@
 // - Dense, if it has values and no shares: a leaf's payload is a row of the values.
 // - Listed, if it has both: a payload below the width is the leaf's one class. Any other, less the
 //   width, starts a run of shares that ends at kLastShare. Each is a class, and the value in the
-//   same place is its probability.
+//   same index is its probability.
 // - Counted, if it has no values: likewise, but a share has its class's weight above the class.
 #pragma once
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "bagwood/inspect.hpp"
-#include "model/unfold.hpp"
+#include "model/unpack.hpp"
 
 namespace bagwood {
 

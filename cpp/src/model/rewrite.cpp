@@ -5,8 +5,8 @@
 
 #include "bagwood/error.hpp"
 #include "base/check.hpp"
-#include "model/test.hpp"
-#include "model/unfold.hpp"
+#include "model/split_condition.hpp"
+#include "model/unpack.hpp"
 
 namespace bagwood {
 namespace {
@@ -22,31 +22,31 @@ Number before_rounding(Number threshold) {
 }  // namespace
 
 std::shared_ptr<const Tree> rewrite(const Tree& tree, const Shape& from, const Shape& to,
-                                    const std::vector<std::uint32_t>& places) {
-  PlainTree plain = unfold(tree, from, Predictions::keep);
+                                    const std::vector<std::uint32_t>& indices) {
+  PlainTree plain = unpack(tree, from, Predictions::keep);
   plain.tables = {};
   std::map<std::uint32_t, std::uint32_t> order_sources;
   for (PlainNode& node : plain.nodes) {
     if (node.is_leaf()) continue;
-    const Test old = node.test;
-    const std::uint32_t place = node.test.feature = places[old.feature];
-    require<InvalidData>(place < to.features, "A feature in use has no place");
+    const SplitCondition old = node.condition;
+    const std::uint32_t index = node.condition.feature = indices[old.feature];
+    require<InvalidData>(index < to.features, "A feature in use has no place");
     const CategoricalFeature* before = categorical(from, old.feature);
-    const CategoricalFeature* after = categorical(to, place);
-    require<InvalidData>((before == nullptr) == (after == nullptr), "Column ", place,
+    const CategoricalFeature* after = categorical(to, index);
+    require<InvalidData>((before == nullptr) == (after == nullptr), "Column ", index,
                          " is categorical in one model and ordered in another");
     if (after == nullptr) {
       if (from.rounds_to_float && !to.rounds_to_float) {
-        node.test.threshold = before_rounding(old.threshold);
+        node.condition.threshold = before_rounding(old.threshold);
       }
       continue;
     }
     const auto old_number = [&](std::uint32_t number) {
       return before->number_of({after->values[number], 0});
     };
-    if (old.kind == Test::Kind::rank &&
-        order_sources.emplace(place, old.feature).first->second == old.feature) {
-      std::vector<std::uint32_t>& keys = plain.tables.orders[place];
+    if (old.kind == SplitCondition::Kind::rank &&
+        order_sources.emplace(index, old.feature).first->second == old.feature) {
+      std::vector<std::uint32_t>& keys = plain.tables.orders[index];
       if (!keys.empty()) continue;
       for (std::uint32_t number = 0; number < after->size(); ++number) {
         keys.push_back(tree.order_of(old.feature)[old_number(number)]);
@@ -59,10 +59,10 @@ std::shared_ptr<const Tree> rewrite(const Tree& tree, const Shape& from, const S
         [&](std::uint32_t number) {
           return category_goes_right(tree, *before, old, old_number(number));
         },
-        node.test);
+        node.condition);
   }
   TreeWriter writer(to, tree.header().criterion, tree.header().describes_inner != 0);
-  return fold(plain, writer);
+  return pack(plain, writer);
 }
 
 }  // namespace bagwood

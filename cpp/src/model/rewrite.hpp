@@ -9,9 +9,9 @@
 
 namespace bagwood {
 
-/// Feature i becomes places[i]. `to` has all the categories of `from`; its others are missing to
-/// this tree, as they were. Throws InvalidData if a feature in use has no place of its own kind.
+/// Feature i becomes indices[i]. `to` has all the categories of `from`; its others are missing to
+/// this tree, as they were. Throws InvalidData if a feature in use has no index of its own kind.
 std::shared_ptr<const Tree> rewrite(const Tree& tree, const Shape& from, const Shape& to,
-                                    const std::vector<std::uint32_t>& places);
+                                    const std::vector<std::uint32_t>& indices);
 
 }  // namespace bagwood

@@ -15,11 +15,12 @@ namespace bagwood {
 /// One step down a tree: move `offset` nodes on, and one more if the row's key in `slot` is above
 /// `payload`. The two children are adjacent.
 ///
-/// Feature f is slot f + 1, and the payload is the key of a float threshold, or a mask (see Test).
-/// Slot 0 holds the least key, so a node with a link of 0 leads to itself and the scorer needs no
-/// branch. Such a stop is a leaf, or a detour if its payload has kDetour set.
+/// Feature f is slot f + 1, and the payload is the key of a float threshold, or a mask (see
+/// SplitCondition). Slot 0 holds the least key, so a node with a link of 0 leads to itself and the
+/// scorer needs no branch. Such a stop is a leaf, or an overflow node if its payload has kOverflow
+/// set.
 struct Node {
-  static constexpr std::uint32_t kDetour = 1U << 31;
+  static constexpr std::uint32_t kOverflow = 1U << 31;
 
   std::uint32_t payload;
   std::uint32_t link;  ///< From the top: the offset, the slot, and 1 if NaN goes left.
@@ -27,8 +28,8 @@ struct Node {
   bool is_stop() const { return link == 0; }
 
   // One test each, since a branch on is_stop() could not be predicted.
-  bool is_leaf() const { return bit_cast<std::uint64_t>(*this) < kDetour; }
-  bool is_detour() const { return bit_cast<std::uint64_t>(*this) >> 31 == 1; }
+  bool is_leaf() const { return bit_cast<std::uint64_t>(*this) < kOverflow; }
+  bool is_overflow() const { return bit_cast<std::uint64_t>(*this) >> 31 == 1; }
 };
 
 /// Where a link's offset starts.
@@ -38,7 +39,7 @@ inline int offset_shift(const Shape& shape) { return bit_width(shape.features) +
 inline constexpr std::uint32_t kMissingKey = ~0U;
 
 /// The question that an inner node asks.
-struct Test {
+struct SplitCondition {
   /// What `threshold` is.
   enum class Kind : std::uint8_t {
     value,  ///< Values up to it go left.
@@ -57,22 +58,25 @@ struct Test {
 };
 
 /// A split that a Node cannot hold: a set, a threshold that is no float, or children too far on.
-struct Detour {
-  Test test;
+struct OverflowNode {
+  SplitCondition condition;
   std::uint64_t offset = 0;
 };
 
 /// False if a node cannot hold the split. `shift` is from offset_shift().
-BAGWOOD_INLINE bool pack_split(const Detour& split, int shift, Node& node) {
-  const Test& test = split.test;
-  const std::uint64_t link = split.offset << shift | (test.feature + 1) << 1 | test.missing_left;
+BAGWOOD_INLINE bool pack_split(const OverflowNode& split, int shift, Node& node) {
+  const SplitCondition& condition = split.condition;
+  const std::uint64_t link =
+      split.offset << shift | (condition.feature + 1) << 1 | condition.missing_left;
   if (link >> 32 != 0) return false;
-  if (test.kind <= Test::Kind::rank && test.threshold.is_float()) {
-    node = {order_key(static_cast<float>(test.threshold.high)), static_cast<std::uint32_t>(link)};
+  if (condition.kind <= SplitCondition::Kind::rank && condition.threshold.is_float()) {
+    node = {order_key(static_cast<float>(condition.threshold.high)),
+            static_cast<std::uint32_t>(link)};
     return true;
   }
-  if (test.kind == Test::Kind::mask) node = {test.bits(), static_cast<std::uint32_t>(link)};
-  return test.kind == Test::Kind::mask;
+  if (condition.kind == SplitCondition::Kind::mask)
+    node = {condition.bits(), static_cast<std::uint32_t>(link)};
+  return condition.kind == SplitCondition::Kind::mask;
 }
 
 /// A tree's own order of a feature's categories. From `start`, Tree::words has the key of each
@@ -82,20 +86,20 @@ struct Order {
   std::uint32_t start;
 };
 
-/// A tree's crown is its inner nodes with the most training rows, which scoring treats apart.
-inline constexpr int kMostInCrown = 31;
+/// A tree's top nodes are its inner nodes with the most training rows, which scoring treats apart.
+inline constexpr int kMostTopNodes = 31;
 
 /// The start of a tree's block. The arrays follow in this order, and the block is padded to 8.
 struct TreeHeader {
   std::uint64_t nodes = 0;
   std::uint64_t values = 0;
-  std::uint64_t detours = 0;
+  std::uint64_t overflow_nodes = 0;
   std::uint32_t shares = 0;
   std::uint32_t words = 0;
   std::uint64_t statistics = 0;
 
   /// From the lowest bit, in preorder: 1 for a node in it, 0 for a way out.
-  std::uint64_t crown = 0;
+  std::uint64_t top = 0;
 
   std::uint32_t depth = 0;
   Criterion criterion = Criterion::gini;
@@ -103,14 +107,14 @@ struct TreeHeader {
   std::uint16_t reserved = 0;
 
   std::size_t block_size() const {
-    return round_up<std::size_t>(sizeof(TreeHeader) + nodes * sizeof(Node) +
-                                     values * sizeof(double) + detours * sizeof(Detour) +
-                                     (std::size_t{shares} + words) * 4 + statistics,
-                                 8);
+    return round_up<std::size_t>(
+        sizeof(TreeHeader) + nodes * sizeof(Node) + values * sizeof(double) +
+            overflow_nodes * sizeof(OverflowNode) + (std::size_t{shares} + words) * 4 + statistics,
+        8);
   }
 };
 
-static_assert(sizeof(Node) == 8 && sizeof(Detour) == 32 && sizeof(TreeHeader) == 56);
+static_assert(sizeof(Node) == 8 && sizeof(OverflowNode) == 32 && sizeof(TreeHeader) == 56);
 
 struct Tree {
   /// Views a block that is aligned to 8 bytes, and keeps it alive.
@@ -131,7 +135,7 @@ struct Tree {
   Span<Node> nodes;     ///< Pairs of children are in the preorder of their parents.
   Span<double> values;  ///< With `shares`, what leaves.hpp reads.
   Span<std::uint32_t> shares;
-  Span<Detour> detours;
+  Span<OverflowNode> overflow_nodes;
   Span<std::uint32_t> words;      ///< Sets, the orders' keys, `orders`, and how many those are.
   Span<Order> orders;             ///< By ascending feature.
   Span<std::uint8_t> statistics;  ///< See statistics.hpp. Scoring never reads them.

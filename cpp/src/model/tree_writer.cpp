@@ -7,7 +7,7 @@
 
 #include "base/check.hpp"
 #include "model/leaves.hpp"
-#include "model/test.hpp"
+#include "model/split_condition.hpp"
 
 namespace bagwood {
 namespace {
@@ -44,7 +44,7 @@ void TreeWriter::start() {
   parts_.shares.clear();
   parts_.counted_shares.clear();
   parts_.statistics.clear();
-  parts_.detours.clear();
+  parts_.overflow_nodes.clear();
   busy_.clear();
   busy_rows_ = 0;
 
@@ -58,21 +58,21 @@ void TreeWriter::start() {
 }
 
 void TreeWriter::note_busy(std::int64_t rows) {
-  if (busy_.empty()) busy_rows_ = rows / (kMostInCrown + 1);
+  if (busy_.empty()) busy_rows_ = rows / (kMostTopNodes + 1);
   busy_.push_back({current_.node, rows});
 }
 
 /// A parent has more rows than its child, so the busiest nodes are connected to the root.
-std::uint64_t TreeWriter::outline_crown() {
-  if (busy_.size() > kMostInCrown) {
+std::uint64_t TreeWriter::outline_top_nodes() {
+  if (busy_.size() > kMostTopNodes) {
     std::vector<std::int64_t> rows(busy_.size());
     std::transform(busy_.begin(), busy_.end(), rows.begin(), [](Busy busy) { return busy.rows; });
-    std::nth_element(rows.begin(), rows.begin() + kMostInCrown, rows.end(), std::greater<>());
-    const auto is_left_out = [most = rows[kMostInCrown]](Busy busy) { return busy.rows <= most; };
+    std::nth_element(rows.begin(), rows.begin() + kMostTopNodes, rows.end(), std::greater<>());
+    const auto is_left_out = [most = rows[kMostTopNodes]](Busy busy) { return busy.rows <= most; };
     busy_.erase(std::remove_if(busy_.begin(), busy_.end(), is_left_out), busy_.end());
   }
   std::uint64_t outline = 0;
-  std::array<std::uint32_t, kMostInCrown + 1> waiting{};
+  std::array<std::uint32_t, kMostTopNodes + 1> waiting{};
   for (std::size_t size = 1, bit = 0; size > 0; ++bit) {
     const std::uint32_t index = waiting[--size];
     const auto is_this = [index](Busy busy) { return busy.node == index; };
@@ -152,7 +152,7 @@ std::vector<std::uint32_t> TreeWriter::category_words(const CategoryTables& tabl
     std::vector<bool> is_used(shape_.features);
     for (const Node node : parts_.nodes.span()) {
       if (node.is_leaf()) continue;
-      is_used[decode_split(span_of(parts_.detours), shape_, node).test.feature] = true;
+      is_used[decode_split(span_of(parts_.overflow_nodes), shape_, node).condition.feature] = true;
     }
     for (const auto& [feature, keys] : tables.orders) {
       if (!is_used[feature]) continue;
@@ -168,7 +168,7 @@ std::vector<std::uint32_t> TreeWriter::category_words(const CategoryTables& tabl
 std::shared_ptr<const Tree> TreeWriter::finish(const CategoryTables& tables) {
   const std::vector<std::uint32_t> words = category_words(tables);
   require<InvalidData>(
-      width_ + parts_.shares.size() < Node::kDetour && words.size() < Node::kDetour,
+      width_ + parts_.shares.size() < Node::kOverflow && words.size() < Node::kOverflow,
       "One tree holds more than 2^31 probabilities or categories");
   const bool is_counted =
       !has_dense_leaves_ && parts_.counted_shares.size() == parts_.shares.size();
@@ -176,11 +176,11 @@ std::shared_ptr<const Tree> TreeWriter::finish(const CategoryTables& tables) {
   const Span<std::uint32_t> shares = (is_counted ? parts_.counted_shares : parts_.shares).span();
   const TreeHeader header{parts_.nodes.size(),
                           values.size,
-                          parts_.detours.size(),
+                          parts_.overflow_nodes.size(),
                           static_cast<std::uint32_t>(shares.size),
                           static_cast<std::uint32_t>(words.size()),
                           parts_.statistics.size(),
-                          outline_crown(),
+                          outline_top_nodes(),
                           parts_.depth,
                           criterion_,
                           describes_inner_};
@@ -189,7 +189,7 @@ std::shared_ptr<const Tree> TreeWriter::finish(const CategoryTables& tables) {
   char* at = append(begin, Span<TreeHeader>{&header, 1});
   at = append(at, parts_.nodes.span());
   at = append(at, values);
-  at = append(at, span_of(parts_.detours));
+  at = append(at, span_of(parts_.overflow_nodes));
   at = append(at, shares);
   at = append(at, span_of(words));
   at = append(at, parts_.statistics.span());
@@ -205,7 +205,7 @@ TreeParts TreeWriter::take_subtree() {
 }
 
 /// Offsets are relative, so only the root's link and the payloads change.
-void TreeWriter::graft(const TreeParts& subtree, std::int64_t rows) {
+void TreeWriter::splice(const TreeParts& subtree, std::int64_t rows) {
   const std::size_t pure_leaves = shape_.is_classifier() ? width_ : 0;  // They keep their payloads.
   const std::size_t pure_values = has_dense_leaves_ ? pure_leaves * width_ : 0;
   const std::size_t leaf_shift =
@@ -216,19 +216,20 @@ void TreeWriter::graft(const TreeParts& subtree, std::int64_t rows) {
         0};
   };
   const Span<Node> nodes = subtree.nodes.span();
-  const Place root = current_;
+  const NodeAtDepth root = current_;
   if (nodes.size == 1) {
     parts_.nodes[root.node] = moved_leaf(nodes[0]);
   } else {
-    split(decode_split(span_of(subtree.detours), shape_, nodes[0]).test, rows);
+    split(decode_split(span_of(subtree.overflow_nodes), shape_, nodes[0]).condition, rows);
     waiting_.pop();
-    const std::size_t skipped = nodes[0].is_detour() ? 1 : 0;
-    const auto detour_shift = static_cast<std::uint32_t>(parts_.detours.size() - skipped);
-    parts_.detours.insert(parts_.detours.end(), subtree.detours.begin() + skipped,
-                          subtree.detours.end());
+    const std::size_t skipped = nodes[0].is_overflow() ? 1 : 0;
+    const auto overflow_shift = static_cast<std::uint32_t>(parts_.overflow_nodes.size() - skipped);
+    parts_.overflow_nodes.insert(parts_.overflow_nodes.end(),
+                                 subtree.overflow_nodes.begin() + skipped,
+                                 subtree.overflow_nodes.end());
     std::transform(nodes.begin() + 1, nodes.end(), parts_.nodes.extend(nodes.size - 3) - 2,
                    [&](Node node) {
-                     if (node.is_detour()) node.payload += detour_shift;
+                     if (node.is_overflow()) node.payload += overflow_shift;
                      return node.is_leaf() ? moved_leaf(node) : node;
                    });
   }

@@ -27,7 +27,7 @@ struct TreeParts {
   List<std::uint32_t> shares;
   List<std::uint32_t> counted_shares;  ///< The same in the counted form, until one cannot be.
   List<std::uint8_t> statistics;
-  std::vector<Detour> detours;
+  std::vector<OverflowNode> overflow_nodes;
   std::uint32_t depth = 0;
 };
 
@@ -41,15 +41,15 @@ class TreeWriter {
   void describe(const Statistics& statistics, const double* prediction);
 
   /// `rows` is how many training rows the node has.
-  BAGWOOD_INLINE void split(const Test& test, std::int64_t rows) {
+  BAGWOOD_INLINE void split(const SplitCondition& condition, std::int64_t rows) {
     if (rows >= busy_rows_) note_busy(rows);
     const auto left = static_cast<std::uint32_t>(parts_.nodes.size());
     parts_.nodes.extend(2);
-    const Detour split{test, left - current_.node};
+    const OverflowNode split{condition, left - current_.node};
     Node& node = parts_.nodes[current_.node];
     if (!pack_split(split, offset_shift_, node)) {
-      node = {Node::kDetour | static_cast<std::uint32_t>(parts_.detours.size()), 0};
-      parts_.detours.push_back(split);
+      node = {Node::kOverflow | static_cast<std::uint32_t>(parts_.overflow_nodes.size()), 0};
+      parts_.overflow_nodes.push_back(split);
     }
     current_ = {left, current_.depth + 1};
     parts_.depth = std::max(parts_.depth, current_.depth);
@@ -76,14 +76,14 @@ class TreeWriter {
   /// Gives the tree, with those of the orders that it uses, and starts on the next.
   std::shared_ptr<const Tree> finish(const CategoryTables& tables);
 
-  /// Gives the tree unpacked, for graft(), and starts on the next.
+  /// Gives the tree unpacked, for splice(), and starts on the next.
   TreeParts take_subtree();
 
-  /// The same as writing the subtree's nodes here, if it has too few rows for the crown.
-  void graft(const TreeParts& subtree, std::int64_t rows);
+  /// The same as writing the subtree's nodes here, if it has too few rows to hold a top node.
+  void splice(const TreeParts& subtree, std::int64_t rows);
 
  private:
-  struct Place {
+  struct NodeAtDepth {
     std::uint32_t node;
     std::uint32_t depth;
   };
@@ -95,7 +95,7 @@ class TreeWriter {
 
   void start();
   void note_busy(std::int64_t rows);
-  std::uint64_t outline_crown();
+  std::uint64_t outline_top_nodes();
   void count_shares(const std::vector<Share>& shares, double weight);
   std::vector<std::uint32_t> category_words(const CategoryTables& tables);
 
@@ -118,10 +118,10 @@ class TreeWriter {
   bool describes_inner_;
   bool has_dense_leaves_;
 
-  Place current_{};
-  List<Place> waiting_;  ///< Right children, above one entry for the last leaf to pop.
+  NodeAtDepth current_{};
+  List<NodeAtDepth> waiting_;  ///< Right children, above one entry for the last leaf to pop.
   std::int64_t busy_rows_ = 0;
-  std::vector<Busy> busy_;  ///< The candidates for the crown.
+  std::vector<Busy> busy_;  ///< The candidates for the top nodes.
   TreeParts parts_;
   std::vector<Share> shares_;
   Slab slab_;

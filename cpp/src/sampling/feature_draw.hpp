@@ -35,9 +35,9 @@ class FeatureDraw {
 
   BAGWOOD_INLINE std::uint32_t next() {
     const std::size_t end = drawn_ < preferred_ ? preferred_ : size_;
-    const std::size_t place = drawn_ + random_.below(static_cast<std::uint32_t>(end - drawn_));
-    moved_[drawn_] = static_cast<std::uint32_t>(place);
-    return std::exchange(pool_[place], pool_[drawn_++]);
+    const std::size_t index = drawn_ + random_.below(static_cast<std::uint32_t>(end - drawn_));
+    moved_[drawn_] = static_cast<std::uint32_t>(index);
+    return std::exchange(pool_[index], pool_[drawn_++]);
   }
 
  private:

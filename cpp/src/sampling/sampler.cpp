@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "bagwood/table.hpp"
-#include "sampling/urn.hpp"
+#include "sampling/index_sampler.hpp"
 #include "sampling/weights.hpp"
 
 namespace bagwood {
@@ -25,9 +25,9 @@ Sets collect(const std::vector<std::uint32_t>& items, std::size_t bound, const K
   std::vector<std::uint32_t> next(bound);
   for (const std::uint32_t item : items) ++next[key_of(item)];
   Sets sets;
-  for (std::uint32_t& place : next) {
-    const std::uint32_t size = std::exchange(place, sets.starts.back());
-    if (size > 0) sets.starts.push_back(place + size);
+  for (std::uint32_t& index : next) {
+    const std::uint32_t size = std::exchange(index, sets.starts.back());
+    if (size > 0) sets.starts.push_back(index + size);
   }
   sets.items.resize(items.size());
   for (const std::uint32_t item : items) sets.items[next[key_of(item)]++] = item;
@@ -100,7 +100,7 @@ struct Sampler::Plan {
       for (std::size_t i = 0; i < chances.size(); ++i) {
         chances[i] = weights[strata.items[begin + i]];
       }
-      urns.emplace_back(size, std::move(chances), options.replace);
+      samplers.emplace_back(size, std::move(chances), options.replace);
     }
   }
 
@@ -144,11 +144,11 @@ struct Sampler::Plan {
   template <class Take>
   void draw(std::uint64_t member, const Take& take) const {
     Random random(stream_key(seed, member, Stream::rows));
-    if (units_are_rows) return urns[0].draw(draws[0], random, take);
-    for (std::size_t stratum = 0; stratum < urns.size(); ++stratum) {
+    if (units_are_rows) return samplers[0].draw(draws[0], random, take);
+    for (std::size_t stratum = 0; stratum < samplers.size(); ++stratum) {
       const std::uint32_t* units = &strata.items[strata.starts[stratum]];
-      urns[stratum].draw(draws[stratum], random,
-                         [&](std::uint32_t number) { for_each_row(units[number], take); });
+      samplers[stratum].draw(draws[stratum], random,
+                             [&](std::uint32_t number) { for_each_row(units[number], take); });
     }
   }
 
@@ -157,7 +157,7 @@ struct Sampler::Plan {
   Sets groups;  ///< Of rows.
   Sets strata;  ///< Of units.
   bool units_are_rows = false;
-  std::vector<Urn> urns;  ///< One for each stratum, as are the draws.
+  std::vector<IndexSampler> samplers;  ///< One for each stratum, as are the draws.
   std::vector<std::size_t> draws;
   std::vector<double> within_groups;
 };
@@ -200,7 +200,7 @@ std::vector<std::uint32_t> member_features(std::size_t features, Amount max_feat
   Random random(stream_key(seed, member, Stream::features));
   std::vector<std::uint32_t> drawn;
   drawn.reserve(draws);
-  Urn(features, {}, replace).draw(draws, random, [&](std::uint32_t feature) {
+  IndexSampler(features, {}, replace).draw(draws, random, [&](std::uint32_t feature) {
     drawn.push_back(feature);
   });
   return drawn;

@@ -1,6 +1,6 @@
 #include "bagwood/score.hpp"
 #include "base/parallel.hpp"
-#include "model/unfold.hpp"
+#include "model/unpack.hpp"
 #include "score/batch.hpp"
 
 namespace bagwood {

@@ -38,7 +38,7 @@ Plan plan_blocks(const Batch& batch, const Execution& execution) {
       std::clamp<std::size_t>((tree_bytes > 256 << 10 ? 16 : 4) * tree_bytes, 128 << 10, 16 << 20);
   const std::size_t row_bytes =
       (forest.shape().categories ? 8 : 4) * table.columns() + (is_small ? 8 * sums + 8 : 16);
-  const std::size_t tile = row_bytes <= 512 << 10 ? Stager::kTileRows : 4;
+  const std::size_t tile = row_bytes <= 512 << 10 ? RowEncoder::kTileRows : 4;
   const std::size_t least_rows = row_bytes <= 4 << 10 ? 2 * tile : tile;
   const std::size_t most_rows =
       std::min(std::max(block_bytes / row_bytes, least_rows), batch.most_rows);
@@ -76,7 +76,7 @@ void walk_batch(const Batch& batch, const Execution& execution,
   if (table.rows() == 0) return;
   const Plan plan = plan_blocks(batch, execution);
   const Shortcuts* shortcuts = Shortcuts::of(forest);
-  const bool uses_crowns = shortcuts != nullptr && voters == nullptr && plan.block_rows >= 16;
+  const bool uses_top_nodes = shortcuts != nullptr && voters == nullptr && plan.block_rows >= 16;
   const auto find_leaves = BAGWOOD_KERNEL(find_leaves);
 
   const bool has_orders = forest.shape().categories && forest.shape().categories->any_ranked;
@@ -85,14 +85,14 @@ void walk_batch(const Batch& batch, const Execution& execution,
   const std::size_t blocks = divide_up(table.rows(), plan.block_rows);
   run_parallel(blocks, plan.threads, execution, [&](Worker& worker) {
     const std::unique_ptr<Visitor> visitor = make_visitor();
-    Stager stager(table, forest.shape());
+    RowEncoder encoder(table, forest.shape());
     std::vector<std::uint32_t> rows(plan.block_rows);
     std::iota(rows.begin(), rows.end(), 0);
     const Buffer<const Node*> leaves(group * plan.block_rows);
     for (std::size_t index = 0; worker.next(index);) {
       const std::size_t first = index * plan.block_rows;
       const Block block{first, std::min(plan.block_rows, table.rows() - first)};
-      stager.stage(block.first, block.count);
+      encoder.encode(block.first, block.count);
       visitor->begin(block);
       for (std::size_t tree = 0; tree < forest.size(); tree += group) {
         std::size_t walking = voters != nullptr ? 0 : block.count;
@@ -100,13 +100,13 @@ void walk_batch(const Batch& batch, const Execution& execution,
           rows[walking] = row;
           walking += static_cast<std::size_t>(voters[tree].contains(first + row));
         }
-        stager.rank_for(forest.tree(tree));
+        encoder.rank_for(forest.tree(tree));
         const Walk walk{forest,
-                        stager,
+                        encoder,
                         {rows.data(), walking},
                         tree,
                         std::min(group, forest.size() - tree),
-                        uses_crowns ? shortcuts->crowns.data() : nullptr};
+                        uses_top_nodes ? shortcuts->top_nodes.data() : nullptr};
         find_leaves(walk, leaves.data());
         visitor->arrive_together({tree, walk.trees, block, walk.rows, leaves.data()});
         worker.check();

@@ -28,7 +28,7 @@ BAGWOOD_INLINE std::uint32_t key_of(T value) {
   }
 }
 
-/// With too many categories for a mask, it is a place in each tree's Order.
+/// With too many categories for a mask, it is an index into each tree's Order.
 inline std::uint32_t category_key(const CategoricalFeature& feature, Number value) {
   const std::uint32_t number = feature.number_of(value);
   if (!feature.is_masked()) return number;

@@ -1,4 +1,4 @@
-// Taking a few walkers down their trees together, each with a test of its own.
+// Taking a few walkers down their trees together, each with a condition of its own.
 #pragma once
 
 #include <algorithm>
@@ -13,17 +13,17 @@ namespace bagwood {
 inline constexpr std::size_t kMostInLockstep = 128;
 
 /// One walker waits on a cache miss at most steps, so all take each step together and the misses
-/// overlap. `places` has where they start, and then their leaves. goes_right(walker, node) must be
-/// false at a stop, and pass(walker, detour) gives a detour's child.
+/// overlap. `indices` has where they start, and then their leaves. goes_right(walker, node) must be
+/// false at a stop, and pass(walker, overflow node) gives an overflow node's child.
 template <class GoesRight, class Pass>
-BAGWOOD_INLINE void walk_in_lockstep(const Shape& shape, const Node** places, std::size_t count,
+BAGWOOD_INLINE void walk_in_lockstep(const Shape& shape, const Node** indices, std::size_t count,
                                      std::uint32_t first_steps, const GoesRight& goes_right,
                                      const Pass& pass) {
   const int shift = offset_shift(shape);
   const Node* nodes[kMostInLockstep];
   std::uint32_t walkers[kMostInLockstep];
   for (std::uint32_t i = 0; i < count; ++i) {
-    nodes[i] = places[i];
+    nodes[i] = indices[i];
     walkers[i] = i;
   }
   for (std::uint32_t steps = first_steps; count > 0; steps = 3) {
@@ -41,8 +41,8 @@ BAGWOOD_INLINE void walk_in_lockstep(const Shape& shape, const Node** places, st
     for (std::size_t i = 0; i < count; ++i) {
       const Node* node = nodes[i];
       const std::uint32_t walker = walkers[i];
-      while (__builtin_expect(node->is_detour(), 0)) node = pass(walker, node);
-      nodes[kept] = places[walker] = node;
+      while (__builtin_expect(node->is_overflow(), 0)) node = pass(walker, node);
+      nodes[kept] = indices[walker] = node;
       walkers[kept] = walker;
       kept += static_cast<std::size_t>(!node->is_leaf());
     }
@@ -53,9 +53,9 @@ BAGWOOD_INLINE void walk_in_lockstep(const Shape& shape, const Node** places, st
 /// Compares a node with a key as write_keys() gives it. It may be `Plain` if no key is missing and
 /// there are no categories.
 template <bool Plain>
-class KeyTest {
+class KeyCondition {
  public:
-  explicit KeyTest(const Shape& shape)
+  explicit KeyCondition(const Shape& shape)
       : categories_(shape.categories.get()), selector_bits_((1U << offset_shift(shape)) - 1) {}
 
   BAGWOOD_INLINE std::size_t slot(Node node) const { return (node.link & selector_bits_) >> 1; }

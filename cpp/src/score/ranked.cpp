@@ -8,7 +8,7 @@
 
 #include "base/parallel.hpp"
 #include "data/cells.hpp"
-#include "model/test.hpp"
+#include "model/split_condition.hpp"
 #include "score/lockstep.hpp"
 
 namespace bagwood {
@@ -22,36 +22,37 @@ struct RankedFeature {
 };
 
 /// By feature, how many thresholds that are no floats an average walk meets, from a sample.
-std::map<std::uint32_t, double> detours_in_a_walk(const Forest& forest, const Table& table) {
+std::map<std::uint32_t, double> overflow_nodes_in_a_walk(const Forest& forest, const Table& table) {
   constexpr std::size_t kWalks = 256;
   std::map<std::uint32_t, double> means;
   for (std::size_t walk = 0; walk < kWalks; ++walk) {
     const Tree& tree = forest.tree(walk % forest.size());
     const std::size_t row = walk * table.rows() / kWalks;
     for (const Node* node = tree.nodes.data; !node->is_leaf();) {
-      const auto [test, offset] = decode_split(tree.detours, forest.shape(), *node);
-      if (test.kind == Test::Kind::value && !test.threshold.is_float()) {
-        means[test.feature] += 1.0 / kWalks;
+      const auto [condition, offset] = decode_split(tree.overflow_nodes, forest.shape(), *node);
+      if (condition.kind == SplitCondition::Kind::value && !condition.threshold.is_float()) {
+        means[condition.feature] += 1.0 / kWalks;
       }
-      node += offset + goes_right(tree, forest.shape(), test, number_at(table, row, test.feature));
+      node += offset +
+              goes_right(tree, forest.shape(), condition, number_at(table, row, condition.feature));
     }
   }
   return means;
 }
 
-/// Those whose detours would cost more than ranking them. The costs are nanoseconds.
+/// Those whose overflow nodes would cost more than ranking them. The costs are nanoseconds.
 std::vector<RankedFeature> features_to_rank(const Forest& forest, const Table& table) {
-  constexpr double kDetour = 30;
+  constexpr double kOverflow = 30;
   constexpr double kRankingANode = 50;
   const auto rows = static_cast<double>(table.rows());
   const auto trees = static_cast<double>(forest.size());
   const TreeHeader& typical = forest.tree(0).header();
   const double fixed_cost = 1e6 + kRankingANode * static_cast<double>(typical.nodes) * trees;
-  if (typical.detours == 0 || kDetour * 10 * trees * rows < fixed_cost) return {};
+  if (typical.overflow_nodes == 0 || kOverflow * 10 * trees * rows < fixed_cost) return {};
 
   std::vector<RankedFeature> features;
-  for (const auto& [feature, detours] : detours_in_a_walk(forest, table)) {
-    if ((kDetour * detours * trees - kRankingACell) * rows > fixed_cost) {
+  for (const auto& [feature, overflow_nodes] : overflow_nodes_in_a_walk(forest, table)) {
+    if ((kOverflow * overflow_nodes * trees - kRankingACell) * rows > fixed_cost) {
       features.push_back({feature, {}});
     }
   }
@@ -72,12 +73,12 @@ float rank_of(const std::vector<Number>& thresholds, Number value) {
 template <class Visit>
 void for_each_split(const Tree& tree, const Shape& shape, std::uint32_t feature,
                     const Visit& visit) {
-  const KeyTest<true> key_test(shape);
+  const KeyCondition<true> key_condition(shape);
   for (std::size_t index = 0; index < tree.nodes.size; ++index) {
     const Node node = tree.nodes[index];
-    if (!node.is_detour() && key_test.slot(node) != feature + 1) continue;
-    const Detour split = decode_split(tree.detours, shape, node);
-    if (split.test.feature == feature) visit(index, split);
+    if (!node.is_overflow() && key_condition.slot(node) != feature + 1) continue;
+    const OverflowNode split = decode_split(tree.overflow_nodes, shape, node);
+    if (split.condition.feature == feature) visit(index, split);
   }
 }
 
@@ -85,8 +86,8 @@ std::vector<Number> thresholds_of(const Forest& forest, std::uint32_t feature, W
   std::vector<Number> all;
   for (std::size_t index = 0; index < forest.size(); ++index) {
     for_each_split(forest.tree(index), forest.shape(), feature,
-                   [&](std::size_t, const Detour& split) {
-                     const Number threshold = split.test.threshold;
+                   [&](std::size_t, const OverflowNode& split) {
+                     const Number threshold = split.condition.threshold;
                      if (!std::isnan(threshold.high + threshold.low)) all.push_back(threshold);
                    });
     worker.check();
@@ -110,12 +111,12 @@ std::shared_ptr<const Tree> with_ranks(const Tree& tree, const Shape& shape,
   std::memcpy(block.get(), &header, sizeof header);
   auto copy = std::make_shared<const Tree>(std::move(block));
   auto* nodes = const_cast<Node*>(copy->nodes.data);
-  auto* detours = const_cast<Detour*>(copy->detours.data);
+  auto* overflow_nodes = const_cast<OverflowNode*>(copy->overflow_nodes.data);
   for (const RankedFeature& one : features) {
-    for_each_split(tree, shape, one.feature, [&](std::size_t index, Detour split) {
-      split.test.threshold = Number::of(rank_of(one.thresholds, split.test.threshold));
+    for_each_split(tree, shape, one.feature, [&](std::size_t index, OverflowNode split) {
+      split.condition.threshold = Number::of(rank_of(one.thresholds, split.condition.threshold));
       if (!pack_split(split, offset_shift(shape), nodes[index])) {
-        detours[nodes[index].payload - Node::kDetour] = split;
+        overflow_nodes[nodes[index].payload - Node::kOverflow] = split;
       }
     });
   }

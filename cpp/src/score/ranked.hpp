@@ -1,7 +1,8 @@
 // Scoring a large batch on columns whose thresholds are no floats, such as timestamps.
 //
-// Each such split is a detour, which costs as much as a whole walk. So the column's thresholds and
-// its cells are both replaced by their ranks among the thresholds, for the length of one call.
+// Each such split is an overflow node, which costs as much as a whole walk. So the column's
+// thresholds and its cells are both replaced by their ranks among the thresholds, for the length of
+// one call.
 #pragma once
 
 #include <optional>

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "model/test.hpp"
+#include "model/split_condition.hpp"
 #include "score/average.hpp"
 #include "score/keys.hpp"
 #include "score/lockstep.hpp"
@@ -16,25 +16,26 @@ void average_row(const Forest& forest, const Table& table, std::size_t row, Voti
                  Keys keys, double* prediction) {
   const Shape& shape = forest.shape();
   const std::size_t width = shape.width();
-  const KeyTest<Plain> test(shape);
+  const KeyCondition<Plain> condition(shape);
   const LeafAdder adder(forest, voting);
   std::fill_n(prediction, width, 0.0);
   for (std::size_t first = 0; first < forest.size(); first += kMostInLockstep) {
     const std::size_t count = std::min(kMostInLockstep, forest.size() - first);
-    const Node* places[kMostInLockstep];
-    for (std::size_t i = 0; i < count; ++i) places[i] = forest.tree(first + i).nodes.data;
+    const Node* indices[kMostInLockstep];
+    for (std::size_t i = 0; i < count; ++i) indices[i] = forest.tree(first + i).nodes.data;
     walk_in_lockstep(
-        shape, places, count, std::clamp<std::uint32_t>(forest.tree(first).header().depth, 1, 8),
-        [&forest, first, test, keys](std::size_t i, Node node) {
-          return test.goes_right([&]() -> const Tree& { return forest.tree(first + i); }, node,
-                                 keys[test.slot(node)]);
+        shape, indices, count, std::clamp<std::uint32_t>(forest.tree(first).header().depth, 1, 8),
+        [&forest, first, condition, keys](std::size_t i, Node node) {
+          return condition.goes_right([&]() -> const Tree& { return forest.tree(first + i); }, node,
+                                      keys[condition.slot(node)]);
         },
         [&](std::size_t i, const Node* node) {
-          return take_detour(forest.tree(first + i), shape, node,
-                             [&](std::size_t feature) { return number_at(table, row, feature); });
+          return follow_overflow(forest.tree(first + i), shape, node, [&](std::size_t feature) {
+            return number_at(table, row, feature);
+          });
         });
     const std::uint32_t only_row = 0;
-    adder.add({first, count, {row, 1}, {&only_row, 1}, places}, prediction, width);
+    adder.add({first, count, {row, 1}, {&only_row, 1}, indices}, prediction, width);
   }
   for (std::size_t i = 0; i < width; ++i) prediction[i] /= static_cast<double>(forest.size());
 }

@@ -12,10 +12,10 @@ Shortcuts::Shortcuts(const Forest& forest) {
   row_stride = round_up<std::size_t>(width, 4);
   std::size_t nodes = 0;
   std::size_t shares = 0;
-  crowns.reserve(forest.size());
+  top_nodes.reserve(forest.size());
   for (std::size_t index = 0; index < forest.size(); ++index) {
     const Tree& tree = forest.tree(index);
-    crowns.emplace_back(tree, forest.shape());
+    top_nodes.emplace_back(tree, forest.shape());
     nodes += tree.nodes.size;
     shares += tree.shares.size;
   }

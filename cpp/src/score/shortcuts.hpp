@@ -6,7 +6,7 @@
 
 #include "base/kernel.hpp"
 #include "score/batch.hpp"
-#include "score/crown.hpp"
+#include "score/top_nodes.hpp"
 
 namespace bagwood {
 
@@ -21,7 +21,7 @@ struct Shortcuts {
     return forest.cache_->ready.load(std::memory_order_acquire);
   }
 
-  std::vector<Crown> crowns;
+  std::vector<TopNodes> top_nodes;
 
   /// Where small trees have many classes in a leaf, adding a whole row of probabilities is quicker
   /// than reading the list. For each tree, such a row for each node; or else empty.

@@ -5,7 +5,7 @@
 
 #include "base/simd.hpp"
 #include "data/cells.hpp"
-#include "model/test.hpp"
+#include "model/split_condition.hpp"
 
 BAGWOOD_KERNEL_BEGIN
 namespace {
@@ -13,7 +13,7 @@ namespace {
 /// One row on its way down one tree.
 struct Walker {
   const Node* node;
-  std::uint32_t row_offset;  ///< Into the staged keys.
+  std::uint32_t row_offset;  ///< Into the encoded keys.
   std::uint32_t result;
 };
 
@@ -25,7 +25,7 @@ class Pool {
  public:
   Pool(const Walk& walk, const Node** leaves)
       : walk_(walk),
-        staged_(walk.stager.rows()),
+        encoded_(walk.encoder.rows()),
         leaves_(leaves),
         shift_(offset_shift(walk.forest.shape())) {}
 
@@ -33,7 +33,7 @@ class Pool {
     // Longer rounds waste more steps on walkers that have stopped, and shorter ones retire more
     // often.
     const std::uint32_t depth = walk_.forest.tree(walk_.first_tree).header().depth;
-    const int shallow_steps = walk_.crowns != nullptr ? 4 : std::max<int>(depth, 1);
+    const int shallow_steps = walk_.top_nodes != nullptr ? 4 : std::max<int>(depth, 1);
     const int steps = depth > 32 ? 8 : (depth > 12 ? 6 : shallow_steps);
     for (;;) {
       top_up();
@@ -45,17 +45,17 @@ class Pool {
   }
 
  private:
-  static constexpr std::size_t kTile = Stager::kTileRows;
+  static constexpr std::size_t kTile = RowEncoder::kTileRows;
   static constexpr std::size_t kCapacity = 64;
   static constexpr std::size_t kGroup = 4;
   static constexpr std::size_t kRoom = kCapacity + kTile + kGroup;
 
   void top_up() {
     while (size_ < kCapacity && next_tree_ < walk_.trees) {
-      if (walk_.crowns != nullptr && walk_.rows.size - next_row_ > 2 * kPad) {
-        add_from_crown<kTile>();
-      } else if (walk_.crowns != nullptr) {
-        add_from_crown<kPad>();
+      if (walk_.top_nodes != nullptr && walk_.rows.size - next_row_ > 2 * kPad) {
+        add_from_top_nodes<kTile>();
+      } else if (walk_.top_nodes != nullptr) {
+        add_from_top_nodes<kPad>();
       } else {
         add_from_root(std::min(kCapacity - size_, walk_.rows.size - next_row_));
       }
@@ -69,7 +69,7 @@ class Pool {
   void add_from_root(std::size_t count) {
     const Node* root = walk_.forest.tree(walk_.first_tree + next_tree_).nodes.data;
     const auto result = static_cast<std::uint32_t>(next_tree_ * walk_.rows.size + next_row_);
-    const auto stride = static_cast<std::uint32_t>(staged_.stride);
+    const auto stride = static_cast<std::uint32_t>(encoded_.stride);
     const std::uint32_t* rows = walk_.rows.data + next_row_;
     Walker* walkers = walkers_ + size_;
     for (std::uint32_t i = 0; i < count; ++i) walkers[i] = {root, rows[i] * stride, result + i};
@@ -77,19 +77,19 @@ class Pool {
     next_row_ += count;
   }
 
-  /// Takes the next tile of rows through the crown. Crowns are used only when all the rows walk.
+  /// Takes the next tile of rows through the top nodes, which are used only when all the rows walk.
   template <std::size_t Tile>
-  BAGWOOD_NOINLINE void add_from_crown() {
-    const Crown& crown = walk_.crowns[walk_.first_tree + next_tree_];
+  BAGWOOD_NOINLINE void add_from_top_nodes() {
+    const TopNodes& top = walk_.top_nodes[walk_.first_tree + next_tree_];
     if (next_row_ == 0) {
-      for (int i = 0; i < crown.size; ++i) {
-        asked_[i] = walk_.stager.column(crown.questions[i].selector);
+      for (int i = 0; i < top.size; ++i) {
+        asked_[i] = walk_.encoder.column(top.questions[i].selector);
       }
     }
     Unsigneds ruled_out[Tile / kLanes]{};
     const std::size_t first = next_row_;
-    for (int i = 0; i < crown.size; ++i) {
-      const Crown::Question& question = crown.questions[i];
+    for (int i = 0; i < top.size; ++i) {
+      const TopNodes::Question& question = top.questions[i];
       const std::int32_t* keys = in_register(asked_[i] + first);
 #pragma GCC unroll 8
       for (std::size_t part = 0; part < Tile / kLanes; ++part) {
@@ -103,16 +103,16 @@ class Pool {
 #pragma GCC unroll 8
     for (std::size_t part = 0; part < Tile / kLanes; ++part) {
       const Unsigneds first_open = ~ruled_out[part] & (ruled_out[part] + 1);
-      going_on |= to_bits((first_open & crown.inner_exits) != 0) << part * kLanes;
+      going_on |= to_bits((first_open & top.inner_exits) != 0) << part * kLanes;
       store(exits + part * kLanes,
             (Ints(to_floats(Ints(first_open))) >> 23 & 255) - 127);  // Its logarithm.
     }
 
     const std::size_t count = std::min(Tile, walk_.rows.size - next_row_);
-    const auto stride = static_cast<std::uint32_t>(staged_.stride);
+    const auto stride = static_cast<std::uint32_t>(encoded_.stride);
     const auto row = static_cast<std::uint32_t>(next_row_);
     const auto result = static_cast<std::uint32_t>(next_tree_ * walk_.rows.size + row);
-    const Node* const* nodes = crown.exits.data();
+    const Node* const* nodes = top.exits.data();
     if (count < Tile) going_on &= (1U << count) - 1;
     if (going_on != ~0U >> (32 - Tile)) {
       const Node** leaves = leaves_ + result;
@@ -145,7 +145,7 @@ class Pool {
         ++offset;
       return node + in_register(offset);
     };
-    const auto* keys = reinterpret_cast<const char*>(staged_.keys);
+    const auto* keys = reinterpret_cast<const char*>(encoded_.keys);
     std::fill_n(walkers_ + size_, kGroup - 1, walkers_[0]);
     Walker* const end = walkers_ + size_;
     for (int round = 0; round < steps; round += 2) {
@@ -177,7 +177,8 @@ class Pool {
       const Node* node = walkers_[i].node;
       leaves[walkers_[i].result] = node;
       goes_on[i] = static_cast<std::uint8_t>(!node->is_leaf());
-      if (__builtin_expect(node->is_detour(), 0)) walkers_[i].node = pass_detours(walkers_[i]);
+      if (__builtin_expect(node->is_overflow(), 0))
+        walkers_[i].node = pass_overflow_nodes(walkers_[i]);
     }
     Walker* kept = walkers_;
 #pragma GCC unroll 4
@@ -188,16 +189,16 @@ class Pool {
     size_ = kept - walkers_;
   }
 
-  /// Detours read the exact values from the table.
-  BAGWOOD_NOINLINE const Node* pass_detours(Walker walker) const {
+  /// Overflow nodes read the exact values from the table.
+  BAGWOOD_NOINLINE const Node* pass_overflow_nodes(Walker walker) const {
     const auto rows = static_cast<std::uint32_t>(walk_.rows.size);
     const Tree& tree = walk_.forest.tree(walk_.first_tree + walker.result / rows);
-    const std::size_t row = staged_.first + walk_.rows[walker.result % rows];
+    const std::size_t row = encoded_.first + walk_.rows[walker.result % rows];
     const auto value_of = [&](std::uint32_t feature) {
-      return number_at(walk_.stager.table(), row, feature);
+      return number_at(walk_.encoder.table(), row, feature);
     };
     const Node* node = walker.node;
-    while (node->is_detour()) node = take_detour(tree, walk_.forest.shape(), node, value_of);
+    while (node->is_overflow()) node = follow_overflow(tree, walk_.forest.shape(), node, value_of);
     return node;
   }
 
@@ -214,7 +215,7 @@ class Pool {
   }
 
   const Walk& walk_;
-  const StagedRows staged_;
+  const EncodedRows encoded_;
   const Node** leaves_;
   int shift_;
   std::size_t next_tree_ = 0;
@@ -222,14 +223,14 @@ class Pool {
   std::size_t prefetched_ = 0;
   std::size_t size_ = 0;
   Walker walkers_[kRoom];
-  const std::int32_t* asked_[kMostInCrown];  ///< The keys for each of the crown's questions.
+  const std::int32_t* asked_[kMostTopNodes];  ///< The keys for each top node's question.
 };
 
 }  // namespace
 
 void find_leaves(const Walk& walk, const Node** leaves) {
   if (walk.rows.size == 0) return;
-  switch (walk.stager.rows().form) {
+  switch (walk.encoder.rows().form) {
     case SlotForm::key:
       return Pool<SlotForm::key>(walk, leaves).run();
     case SlotForm::paired:

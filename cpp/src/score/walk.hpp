@@ -1,4 +1,4 @@
-// Taking staged rows down trees.
+// Taking encoded rows down trees.
 #pragma once
 
 #include <cstddef>
@@ -7,20 +7,20 @@
 #include "bagwood/forest.hpp"
 #include "base/kernel.hpp"
 #include "model/tree.hpp"
-#include "score/crown.hpp"
-#include "score/stage.hpp"
+#include "score/row_encoder.hpp"
+#include "score/top_nodes.hpp"
 
 namespace bagwood {
 
-/// Some of the staged rows, each through some neighbouring trees. Trees that have orders walk
-/// alone, after Stager::rank_for().
+/// Some of the encoded rows, each through some neighbouring trees. Trees that have orders walk
+/// alone, after RowEncoder::rank_for().
 struct Walk {
   const Forest& forest;
-  Stager& stager;
-  Span<std::uint32_t> rows;  ///< Numbered from the first staged row.
+  RowEncoder& encoder;
+  Span<std::uint32_t> rows;  ///< Numbered from the first encoded row.
   std::size_t first_tree;
   std::size_t trees = 1;
-  const Crown* crowns = nullptr;  ///< For every tree, or null to walk from the roots.
+  const TopNodes* top_nodes = nullptr;  ///< For every tree, or null to walk from the roots.
 };
 
 /// Writes the leaves reached, tree by tree and in the order of `rows`.

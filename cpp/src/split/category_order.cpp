@@ -18,20 +18,21 @@ double bell(Random& random) {
 
 }  // namespace
 
-CategoryOrderer::CategoryOrderer(const Workset& data) : data_(data), width_(data.shape().width()) {}
+CategoryOrderer::CategoryOrderer(const InBagSample& data)
+    : data_(data), width_(data.shape().width()) {}
 
 /// Weights and targets are scaled to below 1, so that no square overflows.
-double CategoryOrderer::weight(const CodedRows& rows, int place) const {
-  return std::max(data_.weight(rows.rows[place], rows.tags[place]) * weight_scale_, 0x1p-400);
+double CategoryOrderer::weight(const CodedRows& rows, int index) const {
+  return std::max(data_.weight(rows.rows[index], rows.tags[index]) * weight_scale_, 0x1p-400);
 }
 
 /// A row's prediction, along the direction.
-double CategoryOrderer::target(const CodedRows& rows, int place) const {
-  const std::int32_t row = rows.rows[place];
+double CategoryOrderer::target(const CodedRows& rows, int index) const {
+  const std::int32_t row = rows.rows[index];
   double sum = 0;
   for (std::size_t output = 0; output < data_.shape().outputs; ++output) {
     if (data_.shape().is_classifier()) {
-      sum += direction_[output == 0 ? rows.tags[place] >> data_.label_shift()
+      sum += direction_[output == 0 ? rows.tags[index] >> data_.label_shift()
                                     : data_.labels(output)[row]];
     } else {
       sum += direction_[output] * ((data_.values(output)[row] - centres_[output]) * value_scale_);
@@ -40,7 +41,7 @@ double CategoryOrderer::target(const CodedRows& rows, int place) const {
   return sum;
 }
 
-/// Sums term(place) by category, in time for the rows however many categories there are.
+/// Sums term(index) by category, in time for the rows however many categories there are.
 template <class Term>
 void CategoryOrderer::add_cells(const CodedRows& rows, int begin, int end, std::int32_t column,
                                 const Term& term) {

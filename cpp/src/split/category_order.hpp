@@ -9,11 +9,11 @@
 #include <vector>
 
 #include "base/random.hpp"
-#include "split/workset.hpp"
+#include "split/in_bag_sample.hpp"
 
 namespace bagwood {
 
-/// Some of a Workset's rows, in order, with their codes in one categorical feature.
+/// Some of a InBagSample's rows, in order, with their codes in one categorical feature.
 struct CodedRows {
   const std::int32_t* rows;
   const std::int32_t* tags;
@@ -27,7 +27,7 @@ class CategoryOrderer {
   /// The rank of a category that none of the rows has.
   static constexpr std::int32_t kAbsent = -1;
 
-  explicit CategoryOrderer(const Workset& data);
+  explicit CategoryOrderer(const InBagSample& data);
 
   /// Writes a rank for each category, by its mean. A missing one's code is its own rank.
   void rank_by_mean(const CodedRows& rows, std::uint64_t key, std::int32_t* ranks);
@@ -51,13 +51,13 @@ class CategoryOrderer {
   void turn_to_principal_direction(Random& random);
   void write_ranks(std::int32_t* ranks);
 
-  double weight(const CodedRows& rows, int place) const;
-  double target(const CodedRows& rows, int place) const;
+  double weight(const CodedRows& rows, int index) const;
+  double target(const CodedRows& rows, int index) const;
 
   template <class Term>
   void add_cells(const CodedRows& rows, int begin, int end, std::int32_t column, const Term& term);
 
-  const Workset& data_;
+  const InBagSample& data_;
   std::size_t width_;
   int categories_ = 0;
   double weight_scale_ = 1;

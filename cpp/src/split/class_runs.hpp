@@ -3,12 +3,12 @@
 
 #include <cstdint>
 
+#include "split/in_bag_sample.hpp"
 #include "split/node.hpp"
-#include "split/workset.hpp"
 
 BAGWOOD_KERNEL_BEGIN
 
-BAGWOOD_INLINE bool has_two_classes(const NodeRows& node, const Workset& data) {
+BAGWOOD_INLINE bool has_two_classes(const NodeRows& node, const InBagSample& data) {
   if (data.shape().outputs > 1) return false;
   const int shift = data.label_shift();
   const std::int32_t first = node.tags[0] >> shift;
@@ -29,7 +29,7 @@ class ClassRuns {
     Ints starts_run;  ///< Set where a row's class differs from that of the row before.
   };
 
-  BAGWOOD_INLINE ClassRuns(const NodeRows& node, const Workset& data)
+  BAGWOOD_INLINE ClassRuns(const NodeRows& node, const InBagSample& data)
       : tags_(node.tags),
         shift_(data.label_shift()),
         previous_(splat(tags_[0] >> shift_)),

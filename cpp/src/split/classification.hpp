@@ -1,4 +1,4 @@
-// From a node's labels to the tally that suits them.
+// From a node's labels to the sufficient statistics that suit them.
 #pragma once
 
 #include <algorithm>
@@ -6,15 +6,15 @@
 #include <cstdint>
 
 #include "split/class_runs.hpp"
-#include "split/class_tally.hpp"
-#include "split/pair_tally.hpp"
+#include "split/class_stats.hpp"
+#include "split/pair_stats.hpp"
 #include "split/search.hpp"
 
 BAGWOOD_KERNEL_BEGIN
 
 /// The later class counts as 1, and the earlier as 0.
 template <class Sum>
-BAGWOOD_INLINE PairTally<Sum, false> tally_two_classes(const NodeRows& node, SearchSpace& space) {
+BAGWOOD_INLINE PairStats<Sum, false> two_class_stats(const NodeRows& node, SearchSpace& space) {
   const Weights<Sum> weights(node, space.data, space.scratch);
   const int end = padded(node.size());
   const std::int32_t last_of_first_class = node.tags[0] | space.data.count_mask();
@@ -56,7 +56,7 @@ int number_later_outputs(const NodeRows& node, SearchSpace& space, const Sum* we
 }
 
 template <class Sum>
-BAGWOOD_INLINE ClassTally<Sum> tally_classes(const NodeRows& node, SearchSpace& space) {
+BAGWOOD_INLINE ClassStats<Sum> class_stats(const NodeRows& node, SearchSpace& space) {
   Scratch& scratch = space.scratch;
   const Weights<Sum> node_weights(node, space.data, scratch);
   const int end = padded(node.size());
@@ -103,12 +103,12 @@ BAGWOOD_INLINE ClassTally<Sum> tally_classes(const NodeRows& node, SearchSpace& 
 
 template <template <class> class Criterion, class Sum>
 BAGWOOD_NOINLINE bool search_two_classes(const NodeRows& node, SearchSpace& space, Split& split) {
-  return search_sums<Criterion>(tally_two_classes<Sum>(node, space), 2, node, space, split);
+  return search_sums<Criterion>(two_class_stats<Sum>(node, space), 2, node, space, split);
 }
 
 template <template <class> class Criterion, class Sum>
 BAGWOOD_NOINLINE bool search_classes(const NodeRows& node, SearchSpace& space, Split& split) {
-  return search_sums<Criterion>(tally_classes<Sum>(node, space), 1, node, space, split);
+  return search_sums<Criterion>(class_stats<Sum>(node, space), 1, node, space, split);
 }
 
 template <template <class> class Criterion>

@@ -25,38 +25,38 @@ inline const double* x_log_x_table() {
 
 /// With f(x) = x log x, a side's entropy times its weight is f(weight) less the sum of f(class
 /// weight). The score is the negative of that for both sides.
-template <class TallyType>
+template <class StatsType>
 class Entropy {
  public:
-  using Tally = TallyType;
-  using Sum = typename Tally::Sum;
+  using Stats = StatsType;
+  using Sum = typename Stats::Sum;
   static constexpr bool kMayBound = false;
   static constexpr bool kCountsClasses = false;
 
-  BAGWOOD_INLINE Entropy(const Tally& tally, int /*repeats*/) : tally_(tally) {
-    if (std::is_same_v<Sum, std::int32_t> && tally.totals()[0] < kTabulatedCounts) {
+  BAGWOOD_INLINE Entropy(const Stats& stats, int /*repeats*/) : stats_(stats) {
+    if (std::is_same_v<Sum, std::int32_t> && stats.totals()[0] < kTabulatedCounts) {
       table_ = x_log_x_table();
     }
   }
 
-  BAGWOOD_INLINE Reals score(const typename Tally::Sums& left) const {
-    const Sum* totals = tally_.totals();
-    Reals score = Tally::kOnePair ? both_sides(left[0] - left[1], totals[0] - totals[1]) : Reals();
-    for (int channel = 1; channel < tally_.channels(); ++channel) {
+  BAGWOOD_INLINE Reals score(const typename Stats::Sums& left) const {
+    const Sum* totals = stats_.totals();
+    Reals score = Stats::kOnePair ? both_sides(left[0] - left[1], totals[0] - totals[1]) : Reals();
+    for (int channel = 1; channel < stats_.channels(); ++channel) {
       score += both_sides(left[channel], totals[channel]);
     }
-    score = score - both_sides(left[0], totals[0]) * static_cast<double>(tally_.outputs());
+    score = score - both_sides(left[0], totals[0]) * static_cast<double>(stats_.outputs());
     const Reals left_weight = to_reals(left[0]);
     return nan_unless((left_weight > 0) & (totals[0] > left_weight), score);
   }
 
   double gain(double score) const {
-    const Sum* totals = tally_.totals();
+    const Sum* totals = stats_.totals();
     const auto f = [](double x) { return x * log(x); };
-    double unsplit = -f(totals[0]) * tally_.outputs();
-    for (int channel = 1; channel < tally_.channels(); ++channel) unsplit += f(totals[channel]);
-    if (Tally::kOnePair) unsplit += f(totals[0] - totals[1]);
-    return (score - unsplit) * kBitsPerNat / tally_.outputs();
+    double unsplit = -f(totals[0]) * stats_.outputs();
+    for (int channel = 1; channel < stats_.channels(); ++channel) unsplit += f(totals[channel]);
+    if (Stats::kOnePair) unsplit += f(totals[0] - totals[1]);
+    return (score - unsplit) * kBitsPerNat / stats_.outputs();
   }
 
   BAGWOOD_INLINE bool has_bound() const { return false; }
@@ -77,7 +77,7 @@ class Entropy {
     return here * log(here) + there * log(there);
   }
 
-  const Tally& tally_;
+  const Stats& stats_;
   const double* table_ = nullptr;
 };
 

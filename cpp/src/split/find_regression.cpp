@@ -10,8 +10,8 @@ namespace {
 template <template <class> class Criterion, bool SeveralOutputs>
 BAGWOOD_NOINLINE bool search_outputs(const NodeRows& node, SearchSpace& space, Centre centre,
                                      Split& split) {
-  return search_sums<Criterion>(tally_residuals<SeveralOutputs>(node, space, centre), 1, node,
-                                space, split);
+  return search_sums<Criterion>(residual_stats<SeveralOutputs>(node, space, centre), 1, node, space,
+                                split);
 }
 
 template <template <class> class Criterion>
@@ -32,10 +32,10 @@ bool find_poisson_split(const NodeRows& node, SearchSpace& space, Split& split) 
 }
 
 bool find_absolute_error_split(const NodeRows& node, SearchSpace& space, Split& split) {
-  const MedianScanner::Tally tally = tally_residuals<true>(node, space, Centre::middle);
-  const Limits limits(space.rules, node.run, space.data.total_weight(), tally);
-  MedianScanner scanner(tally, node, space.data, limits, space.scratch);
-  return Search(node, space, scanner).run(tally.units().weight, split);
+  const MedianScanner::Stats stats = residual_stats<true>(node, space, Centre::middle);
+  const Limits limits(space.rules, node.run, space.data.total_weight(), stats);
+  MedianScanner scanner(stats, node, space.data, limits, space.scratch);
+  return Search(node, space, scanner).run(stats.units().weight, split);
 }
 
 BAGWOOD_KERNEL_END

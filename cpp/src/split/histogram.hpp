@@ -26,23 +26,23 @@ inline constexpr int kMostCopiedCells = 1024;
 /// The room that add_rows() needs after a histogram, in sums.
 inline constexpr int kRoomForCopies = 3 * kMostCopiedCells * 2;
 
-/// Adds the `Width` sums of each of `count` rows at its place after one of four origins, in turn.
+/// Adds the `Width` sums of each of `count` rows at its index after one of four origins, in turn.
 template <int Width, class Sum>
 BAGWOOD_INLINE void scatter(Sum* histogram, const std::ptrdiff_t (&origins)[4],
-                            const std::int32_t* places, const Sum* sums, int count) {
+                            const std::int32_t* indices, const Sum* sums, int count) {
   // Addresses are integers here because an origin can lie before the histogram.
   std::uintptr_t starts[4];
   for (int i = 0; i < 4; ++i) {
     starts[i] =
         in_register(reinterpret_cast<std::uintptr_t>(histogram) + origins[i] * Width * sizeof(Sum));
   }
-  for (const std::int32_t* end = places + count; places < end;
-       places += kPad, sums += kPad * Width) {
+  for (const std::int32_t* end = indices + count; indices < end;
+       indices += kPad, sums += kPad * Width) {
 #pragma GCC unroll 8
     for (int i = 0; i < kPad; ++i) {
-      const std::ptrdiff_t place = places[i];
+      const std::ptrdiff_t index = indices[i];
       // NOLINTNEXTLINE(performance-no-int-to-ptr)
-      Sum* cell = reinterpret_cast<Sum*>(starts[i % 4]) + place * Width;
+      Sum* cell = reinterpret_cast<Sum*>(starts[i % 4]) + index * Width;
       if constexpr (Width == 1) {
         *cell += sums[i];
       } else {
@@ -66,13 +66,13 @@ BAGWOOD_INLINE void add_rows(Sum* histogram, const Bins& bins, int planes, const
     scatter<Width>(histogram, {-low, copy - low, 2 * copy - low, 3 * copy - low}, bins.codes, sums,
                    end);
   } else {
-    alignas(64) std::int32_t places[kBatch];
+    alignas(64) std::int32_t indices[kBatch];
     for (int first = 0; first < end; first += kBatch) {
       const int count = std::min(kBatch, end - first);
       for (int i = 0; i < count; i += kLanes) {
-        store(places + i, bins.of_rows(first + i) + (planes == 1 ? Ints{} : planes_of(first + i)));
+        store(indices + i, bins.of_rows(first + i) + (planes == 1 ? Ints{} : planes_of(first + i)));
       }
-      scatter<Width>(histogram, {0, copy, 2 * copy, 3 * copy}, places,
+      scatter<Width>(histogram, {0, copy, 2 * copy, 3 * copy}, indices,
                      sums + std::ptrdiff_t{first} * Width, count);
     }
   }

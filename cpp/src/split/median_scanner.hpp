@@ -7,13 +7,13 @@
 #include <cstdint>
 #include <numeric>
 
-#include "split/pair_tally.hpp"
-#include "split/referee.hpp"
+#include "split/best_split.hpp"
+#include "split/pair_stats.hpp"
 #include "split/sorted_rows.hpp"
 
 BAGWOOD_KERNEL_BEGIN
 
-/// A growing set of rows, each at the place of its target's rank: a binary tree of the sums of
+/// A growing set of rows, each at the index of its target's rank: a binary tree of the sums of
 /// their (weight, weighted residual) pairs.
 class MedianTree {
  public:
@@ -22,14 +22,14 @@ class MedianTree {
     double deviation;  ///< The weighted sum of distances from it.
   };
 
-  MedianTree(int places, Scratch& scratch)
-      : leaves_(std::size_t{1} << bit_width(places - 1)),
+  MedianTree(int indices, Scratch& scratch)
+      : leaves_(std::size_t{1} << bit_width(indices - 1)),
         sums_(scratch.take<double>(4 * leaves_)) {}
 
   void clear() { std::fill_n(sums_, 4 * leaves_, 0.0); }
 
-  BAGWOOD_INLINE void insert(std::size_t place, const double* pair) {
-    for (std::size_t node = leaves_ + place; node > 0; node /= 2) add_pair(sums_ + 2 * node, pair);
+  BAGWOOD_INLINE void insert(std::size_t index, const double* pair) {
+    for (std::size_t node = leaves_ + index; node > 0; node /= 2) add_pair(sums_ + 2 * node, pair);
   }
 
   BAGWOOD_INLINE Summary summary() const {
@@ -57,7 +57,7 @@ class MedianTree {
 
 class MedianScanner {
  public:
-  using Tally = PairTally<double, true>;
+  using Stats = PairStats<double, true>;
   static constexpr bool kReadsLists = false;
 
   struct Window {
@@ -66,26 +66,26 @@ class MedianScanner {
     ViewId view;
   };
 
-  MedianScanner(const Tally& tally, const NodeRows& node, const Workset& data, const Limits& limits,
-                Scratch& scratch)
-      : tally_(tally),
+  MedianScanner(const Stats& stats, const NodeRows& node, const InBagSample& data,
+                const Limits& limits, Scratch& scratch)
+      : stats_(stats),
         size_(node.size()),
         limits_(limits),
         scratch_(scratch),
         tree_(size_, scratch),
-        places_(scratch.take<std::int32_t>(std::size_t{1} * tally.outputs() * size_)) {
-    std::iota(places_, places_ + size_, 0);
-    for (int output = 1; output < tally.outputs(); ++output) {
+        indices_(scratch.take<std::int32_t>(std::size_t{1} * stats.outputs() * size_)) {
+    std::iota(indices_, indices_ + size_, 0);
+    for (int output = 1; output < stats.outputs(); ++output) {
       const double* values = data.values(output);
       const Scratch::Mark mark = scratch.mark();
       const auto* sorted =
           sort_rows(size_, [&](int i) { return order_key(values[node.rows[i]]); }, scratch);
-      for (int place = 0; place < size_; ++place) places(output)[sorted[place].index] = place;
+      for (int index = 0; index < size_; ++index) indices(output)[sorted[index].index] = index;
       scratch.rewind(mark);
     }
   }
 
-  const Best& best() const { return best_; }
+  const BestSplit& best() const { return best_; }
   static std::size_t held_per_feature() { return 0; }
   static Window whole(const std::int32_t* codes, Range range, ViewId view) {
     return {codes, range, view};
@@ -94,12 +94,12 @@ class MedianScanner {
 
   /// A score is minus the children's deviations.
   double gain(double score) {
-    for (int output = 0; output < tally_.outputs(); ++output) {
+    for (int output = 0; output < stats_.outputs(); ++output) {
       tree_.clear();
       for (int row = 0; row < size_; ++row) insert(output, row);
       score += tree_.summary().deviation;
     }
-    return score / tally_.units().scale / tally_.outputs();
+    return score / stats_.units().scale / stats_.outputs();
   }
 
   void search(const Window& window) {
@@ -114,10 +114,10 @@ class MedianScanner {
   }
 
  private:
-  std::int32_t* places(int output) const { return places_ + std::ptrdiff_t{output} * size_; }
+  std::int32_t* indices(int output) const { return indices_ + std::ptrdiff_t{output} * size_; }
 
   BAGWOOD_INLINE void insert(int output, std::size_t row) {
-    tree_.insert(places(output)[row], tally_.rows().of_output(output) + 2 * row);
+    tree_.insert(indices(output)[row], stats_.rows().of_output(output) + 2 * row);
   }
 
   /// Offers a cut between each two neighbouring keys. A key plus `first_cut` is its cut.
@@ -132,13 +132,13 @@ class MedianScanner {
     double* const right_medians = scores + 3 * room;
     std::fill_n(scores, 4 * room, 0.0);
     auto* left_deviations = scratch_.take<double>(room);
-    for (int output = 0; output < tally_.outputs(); ++output) {
+    for (int output = 0; output < stats_.outputs(); ++output) {
       tree_.clear();
       double weight = 0;
       for (int cut = 0, next = 0; cut < count; ++cut) {
         for (; next < left_rows[cut]; ++next) {
           insert(output, sorted[next].index);
-          weight += tally_.rows().pairs[2 * std::size_t{sorted[next].index}];
+          weight += stats_.rows().pairs[2 * std::size_t{sorted[next].index}];
         }
         const MedianTree::Summary left = tree_.summary();
         left_weights[cut] = weight;
@@ -169,13 +169,13 @@ class MedianScanner {
     scratch_.rewind(mark);
   }
 
-  const Tally& tally_;
+  const Stats& stats_;
   int size_;
   const Limits& limits_;
   Scratch& scratch_;
   MedianTree tree_;
-  std::int32_t* places_;  ///< For each output, each row's rank by that output.
-  Best best_;
+  std::int32_t* indices_;  ///< For each output, each row's rank by that output.
+  BestSplit best_;
 };
 
 BAGWOOD_KERNEL_END

@@ -1,4 +1,4 @@
-// The screen's criteria. Each packs a row into one lane, and has:
+// The small-node search's criteria. Each packs a row into one lane, and has:
 //
 //   score(codes, cuts, take)  calls take(i, scores) for each vector of cuts; NaN for an empty side
 //   bar(best)                 the score below which a cut is surely worse than one scored `best`
@@ -10,8 +10,8 @@
 #include <cstdint>
 
 #include "split/class_runs.hpp"
-#include "split/screen.hpp"
-#include "split/tally.hpp"
+#include "split/small_node_search.hpp"
+#include "split/sufficient_stats.hpp"
 
 BAGWOOD_KERNEL_BEGIN
 
@@ -63,7 +63,7 @@ class PackedResiduals {
  public:
   static constexpr bool kExact = false;
 
-  BAGWOOD_INLINE PackedResiduals(const NodeRows& node, const Workset& data, int weight)
+  BAGWOOD_INLINE PackedResiduals(const NodeRows& node, const InBagSample& data, int weight)
       : extent_{node.size()}, weight_(static_cast<float>(weight)) {
     const double* values = data.values(0);
     const double centre = values[node.rows[node.size() / 2]];
@@ -104,7 +104,7 @@ class PackedResiduals {
   Extent<Most> extent_;
   float weight_;
   float total_;
-  alignas(32) std::int32_t packed_[kMostScreened];
+  alignas(32) std::int32_t packed_[kMostSmallNodeRows];
 };
 
 /// Gini, from each side's sum of squared class weights. The score rises with the gain. Dividend and
@@ -135,7 +135,7 @@ class PackedTwoClasses {
  public:
   static constexpr bool kExact = true;
 
-  BAGWOOD_INLINE PackedTwoClasses(const NodeRows& node, const Workset& data, int weight)
+  BAGWOOD_INLINE PackedTwoClasses(const NodeRows& node, const InBagSample& data, int weight)
       : extent_{node.size()}, weight_(weight) {
     const std::int32_t last_of_first_class = node.tags[0] | data.count_mask();
     Ints sums{};
@@ -165,7 +165,7 @@ class PackedTwoClasses {
   Extent<Most> extent_;
   int weight_;
   std::int32_t totals_;
-  alignas(32) std::int32_t packed_[kMostScreened];
+  alignas(32) std::int32_t packed_[kMostSmallNodeRows];
 };
 
 /// Classes go in groups of four, and a row is its weight in the byte of its class.
@@ -174,10 +174,10 @@ class PackedClasses {
  public:
   static constexpr bool kExact = true;
 
-  BAGWOOD_INLINE PackedClasses(const NodeRows& node, const Workset& data, int weight)
+  BAGWOOD_INLINE PackedClasses(const NodeRows& node, const InBagSample& data, int weight)
       : extent_{node.size()}, weight_(weight) {
     const int end = extent_.in_vectors();
-    alignas(32) std::int32_t numbers[kMostScreened];
+    alignas(32) std::int32_t numbers[kMostSmallNodeRows];
     ClassRuns runs(node, data);
     for (int i = 0; i < end; i += kLanes) store(numbers + i, runs.next(i).numbers);
     group_count_ = Most == 4 ? 1 : numbers[end - 1] / 4 + 1;
@@ -222,7 +222,7 @@ class PackedClasses {
   BAGWOOD_INLINE static float bar(float best) { return best; }
 
  private:
-  static constexpr int kMostGroups = kMostScreened / 4;
+  static constexpr int kMostGroups = kMostSmallNodeRows / 4;
 
   struct Group {
     const std::int32_t* packed;
@@ -235,7 +235,7 @@ class PackedClasses {
   int weight_;
   int group_count_;
   Group groups_[kMostGroups];
-  alignas(32) std::int32_t packed_[kMostScreened + kMostGroups * kPad];
+  alignas(32) std::int32_t packed_[kMostSmallNodeRows + kMostGroups * kPad];
 };
 
 BAGWOOD_KERNEL_END

@@ -7,21 +7,21 @@ BAGWOOD_KERNEL_BEGIN
 
 /// The score is the gain in half the deviance. A side whose mean is u times the node's mean m adds
 /// weight * m * (u log u - u + 1), which stays accurate as u nears 1. A side whose mean is 0 is not
-/// allowed; the tally is centred on the least target, so such a side's sum is exactly 0.
-template <class TallyType>
+/// allowed; the sums are centred on the least target, so such a side's sum is exactly 0.
+template <class StatsType>
 class Poisson {
  public:
-  using Tally = TallyType;
+  using Stats = StatsType;
   static constexpr bool kMayBound = false;
   static constexpr bool kCountsClasses = false;
 
-  BAGWOOD_INLINE Poisson(const Tally& tally, int /*repeats*/) : tally_(tally) {}
+  BAGWOOD_INLINE Poisson(const Stats& stats, int /*repeats*/) : stats_(stats) {}
 
-  BAGWOOD_INLINE Reals score(const typename Tally::Sums& left) const {
-    const double* totals = tally_.totals();
+  BAGWOOD_INLINE Reals score(const typename Stats::Sums& left) const {
+    const double* totals = stats_.totals();
     Reals score{};
-    for (int output = 0; output < tally_.outputs(); ++output) {
-      const double centre = tally_.units().centres[output] * tally_.units().scale;
+    for (int output = 0; output < stats_.outputs(); ++output) {
+      const double centre = stats_.units().centres[output] * stats_.units().scale;
       const double mean = centre + totals[1 + output] / totals[0];
       const auto side = [&](Reals weight, Reals sum) {
         const Reals expected = weight * mean;
@@ -34,12 +34,12 @@ class Poisson {
     return score;
   }
 
-  double gain(double score) const { return score / tally_.units().scale / tally_.outputs(); }
+  double gain(double score) const { return score / stats_.units().scale / stats_.outputs(); }
 
   BAGWOOD_INLINE bool has_bound() const { return false; }
 
  private:
-  const Tally& tally_;
+  const Stats& stats_;
 };
 
 BAGWOOD_KERNEL_END

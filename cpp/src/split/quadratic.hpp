@@ -1,10 +1,10 @@
 // Gini impurity and squared error, which are one criterion: Gini is the squared error of the
 // classes' indicators.
 //
-// A criterion is built on a tally, and has:
+// A criterion is built on sufficient statistics (Stats), and has:
 //   score(left)   for each lane's left sums, a figure that rises with the cut's merit, or NaN if
 //                 the cut is not allowed. Swapping the two sides gives the same bits.
-//   gain(score)   the decrease in impurity times weight, in the tally's unit of weight
+//   gain(score)   the decrease in impurity times weight, in their unit of weight
 //   kCountsClasses  whether it also has score_squares(), for the "sorted" strategy
 //   has_bound()   and, if kMayBound, may_beat(): which bins could hide a better cut
 #pragma once
@@ -29,15 +29,15 @@ struct BinEdges {
 
 /// With weights wl and wr on the two sides, and sums l and r in a channel, the score is the sum
 /// over channels of (l * wr - r * wl)^2 / (wl * wr). That is the gain times the node's weight.
-template <class TallyType>
+template <class StatsType>
 class Quadratic {
  public:
-  using Tally = TallyType;
-  using Sum = typename Tally::Sum;
-  static constexpr bool kMayBound = Tally::kOnePair || Tally::kHasClassChannels;
+  using Stats = StatsType;
+  using Sum = typename Stats::Sum;
+  static constexpr bool kMayBound = Stats::kOnePair || Stats::kHasClassChannels;
 
   static constexpr bool kCountsClasses =
-      Tally::kHasClassChannels && std::is_same_v<Sum, std::int32_t>;
+      Stats::kHasClassChannels && std::is_same_v<Sum, std::int32_t>;
 
   /// Sums over the classes, of l * l and of l * total.
   struct Squares {
@@ -46,20 +46,20 @@ class Quadratic {
   };
 
   /// `repeats` is 2 where one channel stands for both of two classes.
-  BAGWOOD_INLINE Quadratic(const Tally& tally, int repeats)
-      : tally_(tally),
-        weight_(tally.totals()[0]),
-        first_total_(tally.totals()[1]),
+  BAGWOOD_INLINE Quadratic(const Stats& stats, int repeats)
+      : stats_(stats),
+        weight_(stats.totals()[0]),
+        first_total_(stats.totals()[1]),
         repeats_(repeats) {
-    if constexpr (Tally::kHasClassChannels) {
-      for (int channel = 1; channel < tally.channels(); ++channel) {
-        const double class_weight = tally.totals()[channel];
+    if constexpr (Stats::kHasClassChannels) {
+      for (int channel = 1; channel < stats.channels(); ++channel) {
+        const double class_weight = stats.totals()[channel];
         total_squares_ += class_weight * class_weight;
       }
     }
   }
 
-  BAGWOOD_INLINE Reals score(const typename Tally::Sums& left) const {
+  BAGWOOD_INLINE Reals score(const typename Stats::Sums& left) const {
     const Reals left_weight = to_reals(left[0]);
     if constexpr (kCountsClasses) {
       if (has_exact_squares()) return score_squares(left_weight, sum_squares(left));
@@ -70,8 +70,8 @@ class Quadratic {
       return imbalance * imbalance;
     };
     Reals squares = square(to_reals(left[1]), first_total_);
-    for (int channel = 2; channel < tally_.channels(); ++channel) {
-      squares += square(to_reals(left[channel]), tally_.totals()[channel]);
+    for (int channel = 2; channel < stats_.channels(); ++channel) {
+      squares += square(to_reals(left[channel]), stats_.totals()[channel]);
     }
     return squares / (left_weight * right_weight);
   }
@@ -79,7 +79,7 @@ class Quadratic {
   /// Whether the score may be had from Squares, which are then exact. Expanding the squares cancels
   /// digits: it errs by 2^-52 of the weight squared, where an impure node scores up to the weight.
   BAGWOOD_INLINE bool has_exact_squares() const {
-    return kCountsClasses && weight_ * tally_.outputs() <= 0x1p21;
+    return kCountsClasses && weight_ * stats_.outputs() <= 0x1p21;
   }
 
   BAGWOOD_INLINE Reals score_squares(Reals left_weight, const Squares& left) const {
@@ -93,16 +93,16 @@ class Quadratic {
   }
 
   double gain(double score) const {
-    const double scale = tally_.units().scale;
-    return score / weight_ / scale / scale * repeats_ / tally_.outputs();
+    const double scale = stats_.units().scale;
+    return score / weight_ / scale / scale * repeats_ / stats_.outputs();
   }
 
-  BAGWOOD_INLINE bool has_bound() const { return kMayBound && tally_.outputs() == 1; }
+  BAGWOOD_INLINE bool has_bound() const { return kMayBound && stats_.outputs() == 1; }
 
   /// A bit for each bin in which some cut might score `best` or more. The edges have been scored,
   /// but with `edges_count` they may have been refused, and so say nothing of the cuts near them.
   BAGWOOD_INLINE unsigned may_beat(const BinEdges<Sum>& bins, double best, bool edges_count) const {
-    if constexpr (Tally::kOnePair) {
+    if constexpr (Stats::kOnePair) {
       return corners_may_beat(bins, best, edges_count);
     } else {
       return classes_may_beat(bins, best);
@@ -111,9 +111,9 @@ class Quadratic {
 
  private:
   BAGWOOD_INLINE Squares sum_squares(const Ints* left) const {
-    const std::int32_t* totals = tally_.totals();
-    const int channels = tally_.channels();
-    if (weight_ * tally_.outputs() < 0x1p15) {
+    const std::int32_t* totals = stats_.totals();
+    const int channels = stats_.channels();
+    if (weight_ * stats_.outputs() < 0x1p15) {
       Ints own{};
       Ints products{};
       for (int channel = 1; channel < channels; ++channel) {
@@ -137,7 +137,7 @@ class Quadratic {
   /// convex, so it is greatest at a corner.
   BAGWOOD_INLINE unsigned corners_may_beat(const BinEdges<Sum>& bins, double best,
                                            bool edges_count) const {
-    const auto [least, greatest] = tally_.extremes();
+    const auto [least, greatest] = stats_.extremes();
     // No score passes (weight * spread)^2, and rounding errs by a few 2^-53 of that at the most.
     const double ceiling = weight_ * (greatest - least);
     const double bar = best * (1 - 0x1p-20) - ceiling * ceiling * 0x1p-48;
@@ -169,8 +169,8 @@ class Quadratic {
   /// (a + sum(A^2) / a - 2 A_c) / (a + H), and likewise for B. Sending each class of the bin to
   /// its cheaper side therefore costs no more than any cut does.
   BAGWOOD_INLINE unsigned classes_may_beat(const BinEdges<Sum>& bins, double best) const {
-    const Sum* totals = tally_.totals();
-    const int channels = tally_.channels();
+    const Sum* totals = stats_.totals();
+    const int channels = stats_.channels();
     const auto before = [&](int channel) { return to_floats(bins.before(channel)); };
     const auto within = [&](int channel) {
       return to_floats(bins.after(channel) - bins.before(channel));
@@ -204,7 +204,7 @@ class Quadratic {
     return to_bits(within(0) + left_purity + right_purity - cost >= bar);
   }
 
-  const Tally& tally_;
+  const Stats& stats_;
   double weight_;
   double first_total_;
   double total_squares_ = 0;

@@ -4,7 +4,7 @@
 #include <cstdint>
 
 #include "base/random.hpp"
-#include "split/tally.hpp"
+#include "split/sufficient_stats.hpp"
 #include "split/threshold.hpp"
 
 BAGWOOD_KERNEL_BEGIN

@@ -9,7 +9,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "split/pair_tally.hpp"
+#include "split/pair_stats.hpp"
 #include "split/splitter.hpp"
 
 BAGWOOD_KERNEL_BEGIN
@@ -64,10 +64,10 @@ BAGWOOD_INLINE int write_pairs(int size, const Weights<double>& weights,
 }
 
 template <bool SeveralOutputs>
-BAGWOOD_INLINE PairTally<double, SeveralOutputs> tally_residuals(const NodeRows& node,
-                                                                 SearchSpace& space,
-                                                                 Centre centre_rule) {
-  const Workset& data = space.data;
+BAGWOOD_INLINE PairStats<double, SeveralOutputs> residual_stats(const NodeRows& node,
+                                                                SearchSpace& space,
+                                                                Centre centre_rule) {
+  const InBagSample& data = space.data;
   Scratch& scratch = space.scratch;
   const Weights<double> weights(node, data, scratch);
   const int size = node.size();

@@ -8,7 +8,7 @@
 
 namespace bagwood {
 
-/// A run of the Workset's rows. A child's run lies within its parent's.
+/// A run of the InBagSample's rows. A child's run lies within its parent's.
 struct Run {
   int begin = 0;
   int size = 0;

@@ -22,9 +22,9 @@
 #include <new>
 #include <utility>
 
+#include "split/best_split.hpp"
 #include "split/quadratic.hpp"
 #include "split/ranks.hpp"
-#include "split/referee.hpp"
 #include "split/sorted_rows.hpp"
 #include "split/strategy.hpp"
 #include "split/window.hpp"
@@ -34,32 +34,32 @@ BAGWOOD_KERNEL_BEGIN
 template <class Criterion>
 class Scanner {
  public:
-  using Tally = typename Criterion::Tally;
-  using Sum = typename Tally::Sum;
-  using Sums = typename Tally::Sums;
-  using Window = typename Windows<Tally>::Window;
+  using Stats = typename Criterion::Stats;
+  using Sum = typename Stats::Sum;
+  using Sums = typename Stats::Sums;
+  using Window = typename Windows<Stats>::Window;
   static constexpr bool kReadsLists = true;
 
-  BAGWOOD_INLINE Scanner(const Tally& tally, const Criterion& criterion, const Limits& limits,
+  BAGWOOD_INLINE Scanner(const Stats& stats, const Criterion& criterion, const Limits& limits,
                          Strategy strategy, Scratch& scratch)
-      : tally_(tally),
+      : stats_(stats),
         criterion_(criterion),
         limits_(limits),
         forced_(strategy),
         scratch_(scratch),
-        windows_(tally, scratch),
-        vectors_(scratch.take<Sum>(std::size_t{3} * kLanes * tally.channels())) {
+        windows_(stats, scratch),
+        vectors_(scratch.take<Sum>(std::size_t{3} * kLanes * stats.channels())) {
     store(singles_.rows, Ints{});
     store(singles_.keys, splat(0.0));
   }
 
   BAGWOOD_INLINE bool has_unrefined() const { return unrefined_ != nullptr; }
-  BAGWOOD_INLINE const Best& best() const { return best_; }
+  BAGWOOD_INLINE const BestSplit& best() const { return best_; }
   BAGWOOD_INLINE double gain(double score) const { return criterion_.gain(score); }
 
   /// The most scratch sums that one feature holds until finish().
   BAGWOOD_INLINE std::size_t held_per_feature() const {
-    return std::size_t{kMostCoarseBins} * tally_.channels();
+    return std::size_t{kMostCoarseBins} * stats_.channels();
   }
 
   BAGWOOD_INLINE Window whole(const std::int32_t* codes, Range range, ViewId view) const {
@@ -70,10 +70,10 @@ class Scanner {
   BAGWOOD_INLINE void search(const Window& window) {
     const Problem problem{window.rows.size,
                           window.range.high - window.range.low,
-                          tally_.channels(),
-                          Tally::kHasClassChannels,
+                          stats_.channels(),
+                          Stats::kHasClassChannels,
                           std::is_same_v<Sum, double>,
-                          tally_.can_sum_pairs(),
+                          stats_.can_sum_pairs(),
                           criterion_.has_bound(),
                           can_sweep()};
     if (forced_ == Strategy::automatic && suits_pairs(problem)) return search_pairs(window);
@@ -82,11 +82,11 @@ class Scanner {
 
   void try_cut(const Window& window, std::int32_t cut) {
     const Scratch::Mark mark = scratch_.mark();
-    Sum* sums = scratch_.take<Sum>(tally_.channels());
-    for (int channel = 0; channel < tally_.channels(); ++channel) {
+    Sum* sums = scratch_.take<Sum>(stats_.channels());
+    for (int channel = 0; channel < stats_.channels(); ++channel) {
       sums[channel] = window.before[channel];
     }
-    tally_.sum_left(window.rows, window.codes, cut, sums);
+    stats_.sum_left(window.rows, window.codes, cut, sums);
     int rows = window.rows_before;
     for (int i = 0; limits_.counts_rows() && i < window.rows.size; ++i) {
       rows += static_cast<int>(window.codes[i] <= cut);
@@ -99,11 +99,11 @@ class Scanner {
   BAGWOOD_INLINE void offer_listed(const Listed& listed, std::int32_t code, std::int32_t common,
                                    ViewId view) {
     Sum* sums = vectors(kCarry);
-    for (int channel = 0; channel < tally_.channels(); ++channel) sums[channel] = 0;
-    tally_.sum_at(listed.places, listed.size, sums);
+    for (int channel = 0; channel < stats_.channels(); ++channel) sums[channel] = 0;
+    stats_.sum_at(listed.indices, listed.size, sums);
     if (code < common) return offer_one(sums, listed.size, code, view);
     windows_.take_from_totals(sums);
-    offer_one(sums, tally_.rows().size - listed.size, common, view);
+    offer_one(sums, stats_.rows().size - listed.size, common, view);
   }
 
   /// search() for a node whose other rows all have the code `common`.
@@ -162,12 +162,12 @@ class Scanner {
 
   /// The memory set aside for a vector per channel.
   BAGWOOD_INLINE Sum* vectors(Use use) const {
-    return vectors_ + std::ptrdiff_t{use} * kLanes * tally_.channels();
+    return vectors_ + std::ptrdiff_t{use} * kLanes * stats_.channels();
   }
 
   /// That memory, or registers where there are only two channels.
   BAGWOOD_INLINE Sums local(Use use) const {
-    if constexpr (Tally::kOnePair) {
+    if constexpr (Stats::kOnePair) {
       return Sums();
     } else {
       return reinterpret_cast<Sums>(vectors(use));
@@ -175,14 +175,14 @@ class Scanner {
   }
 
   template <class LeftRows>
-  BAGWOOD_INLINE void offer(Best& best, const Criterion& criterion, const Sums& left,
+  BAGWOOD_INLINE void offer(BestSplit& best, const Criterion& criterion, const Sums& left,
                             const LeftRows& left_rows, Reals keys, int direction) const {
     Reals score = criterion.score(left);
     if (limits_.active()) {
       const Reals weight = to_reals(left[0]);
       RealMask allowed = limits_.allow_sizes(limits_.counts_rows() ? left_rows() : Ints{}, weight);
       if (direction != 0) {
-        const Sum* totals = tally_.totals();
+        const Sum* totals = stats_.totals();
         const Reals sum = to_reals(left[1]);
         allowed = allowed & limits_.allow_values(
                                 sum / weight, (totals[1] - sum) / (totals[0] - weight), direction);
@@ -195,7 +195,7 @@ class Scanner {
   BAGWOOD_INLINE void offer_one(const Sum* sums, int rows, std::int32_t cut, ViewId view) {
     if (view.direction != 0 && singles_.count > 0) offer_singles(0);
     const int lane = singles_.count++;
-    for (int channel = 0; channel < tally_.channels(); ++channel) {
+    for (int channel = 0; channel < stats_.channels(); ++channel) {
       vectors(kSingles)[channel * kLanes + lane] = sums[channel];
     }
     singles_.rows[lane] = rows;
@@ -206,7 +206,7 @@ class Scanner {
   BAGWOOD_NOINLINE void offer_singles(int direction) {
     const Ints used = lanes_within(0, std::exchange(singles_.count, 0));
     Sums left = local(kLeft);
-    for (int channel = 0; channel < tally_.channels(); ++channel) {
+    for (int channel = 0; channel < stats_.channels(); ++channel) {
       left[channel] = keep(used, load(vectors(kSingles) + channel * kLanes));
     }
     offer(
@@ -218,11 +218,11 @@ class Scanner {
     const int size = window.rows.size;
     const CandidateCuts candidates(window.codes, size, window.range);
     Sums left = local(kLeft);
-    Best best = best_;
+    BestSplit best = best_;
     int first = 0;
     do {
       const Ints cuts = candidates.at(first);
-      tally_.sum_pairs(window.rows, window.codes, cuts, window.before, left);
+      stats_.sum_pairs(window.rows, window.codes, cuts, window.before, left);
       const auto left_rows = [&] {
         return count_left(window.codes, size, cuts) + window.rows_before;
       };
@@ -257,7 +257,7 @@ class Scanner {
 
   BAGWOOD_INLINE bool can_sweep() const {
     if constexpr (Criterion::kCountsClasses) {
-      return tally_.outputs() == 1 && criterion_.has_exact_squares();
+      return stats_.outputs() == 1 && criterion_.has_exact_squares();
     } else {
       return false;
     }
@@ -269,7 +269,7 @@ class Scanner {
     const SortedRows sorted(
         size, [&](int i) { return static_cast<std::uint32_t>(window.codes[i] - low); }, low,
         scratch_);
-    const auto running = tally_.running_squares(window.rows, sorted.rows, window.before);
+    const auto running = stats_.running_squares(window.rows, sorted.rows, window.before);
     for (int i = 0; i < sorted.count; i += kLanes) {
       const std::int32_t* left_rows = sorted.left_rows + i;
       const Reals weight = gather_reals(running.weights, left_rows);
@@ -288,12 +288,12 @@ class Scanner {
     std::int32_t* edge_rows = limits_.counts_rows() ? count_edge_rows(bins, window.rows.size,
                                                                       window.rows_before, scratch_)
                                                     : nullptr;
-    Sum* histogram = tally_.fill(window.rows, bins, coarse != nullptr ? coarse->positive : nullptr);
+    Sum* histogram = stats_.fill(window.rows, bins, coarse != nullptr ? coarse->positive : nullptr);
     Sum* edges = coarse != nullptr ? coarse->edges : nullptr;
     const std::ptrdiff_t stride = bins.count + kPad;
     Sums left = local(kLeft);
     Sums carry = local(kCarry);
-    for (int channel = 0; channel < tally_.channels(); ++channel) {
+    for (int channel = 0; channel < stats_.channels(); ++channel) {
       carry[channel] = splat(window.before[channel]);
       if (edges != nullptr) edges[channel * stride] = window.before[channel];
     }
@@ -302,9 +302,9 @@ class Scanner {
     const ViewId view = window.view;
     const Ints high = splat(window.range.high);
     Ints bin_ends = ((lane_numbers() + 1) << bins.shift) + (bins.low - 1);
-    Best best = best_;
+    BestSplit best = best_;
     for (int bin = 0; bin < bins.count; bin += kLanes) {
-      tally_.drain(histogram, bins.count, bin, [&](int channel, Lanes<Sum> sums) {
+      stats_.drain(histogram, bins.count, bin, [&](int channel, Lanes<Sum> sums) {
         left[channel] = accumulate(sums, carry[channel]);
         if (edges != nullptr) store(edges + channel * stride + bin + 1, left[channel]);
       });
@@ -322,13 +322,13 @@ class Scanner {
     // The least code is often that of most rows, so it has the first bin to itself.
     const std::int32_t low = window.range.low + 1 - (1 << shift);
     const int bins = padded(((window.range.high - low) >> shift) + 1);
-    const bool needs_positive = Tally::kOnePair && criterion_.has_bound();
+    const bool needs_positive = Stats::kOnePair && criterion_.has_bound();
     unrefined_ = new (scratch_.take_record<Coarse>())
         Coarse{window,
                low,
                shift,
                bins,
-               scratch_.take<Sum>(std::size_t{1} * tally_.channels() * (bins + kPad)),
+               scratch_.take<Sum>(std::size_t{1} * stats_.channels() * (bins + kPad)),
                nullptr,
                needs_positive ? scratch_.take<Sum>(bins) : nullptr,
                unrefined_};
@@ -379,8 +379,8 @@ class Scanner {
     Window window = windows_.narrow(coarse.window, {low + (first_bin << coarse.shift),
                                                     low + (((last_bin + 1) << coarse.shift) - 1)});
     if (window.range.low < window.range.high) {
-      Sum* before = scratch_.take<Sum>(tally_.channels());
-      for (int channel = 0; channel < tally_.channels(); ++channel) {
+      Sum* before = scratch_.take<Sum>(stats_.channels());
+      for (int channel = 0; channel < stats_.channels(); ++channel) {
         before[channel] = coarse.edges[channel * coarse.stride() + first_bin];
       }
       window.before = before;
@@ -391,16 +391,16 @@ class Scanner {
     scratch_.rewind(mark);
   }
 
-  const Tally& tally_;
+  const Stats& stats_;
   const Criterion& criterion_;
   const Limits& limits_;
   Strategy forced_;
   Scratch& scratch_;
-  Windows<Tally> windows_;
+  Windows<Stats> windows_;
   Sum* vectors_;
   Singles singles_;
   Coarse* unrefined_ = nullptr;
-  Best best_;
+  BestSplit best_;
 };
 
 BAGWOOD_KERNEL_END

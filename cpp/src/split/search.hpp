@@ -116,9 +116,9 @@ class Search {
 
   /// Most columns of a bag of words have one value in a few rows. They need no scratch memory.
   BAGWOOD_INLINE bool consider_rare_flag(std::uint32_t feature, const EncodedColumn& column) {
-    std::int32_t places[EncodedColumn::kShortList + kPad];
+    std::int32_t indices[EncodedColumn::kShortList + kPad];
     std::int32_t codes[EncodedColumn::kShortList + kPad];
-    const Listed listed = space_.features.walk_list(node_, column, places, codes);
+    const Listed listed = space_.features.walk_list(node_, column, indices, codes);
     if (listed.size == 0 || listed.size == node_.size()) return false;
     scan_.offer_listed(listed, 1 - column.common_code, column.common_code,
                        add_view({feature, false, false, nullptr, {}}));
@@ -239,13 +239,13 @@ class Search {
 };
 
 /// The search for any criterion that is a function of sums.
-template <template <class> class Criterion, class Tally>
-BAGWOOD_INLINE bool search_sums(const Tally& tally, int repeats, const NodeRows& node,
+template <template <class> class Criterion, class Stats>
+BAGWOOD_INLINE bool search_sums(const Stats& stats, int repeats, const NodeRows& node,
                                 SearchSpace& space, Split& split) {
-  const Criterion<Tally> criterion(tally, repeats);
-  const Limits limits(space.rules, node.run, space.data.total_weight(), tally);
-  Scanner<Criterion<Tally>> scanner(tally, criterion, limits, space.rules.strategy, space.scratch);
-  return Search(node, space, scanner).run(tally.units().weight, split);
+  const Criterion<Stats> criterion(stats, repeats);
+  const Limits limits(space.rules, node.run, space.data.total_weight(), stats);
+  Scanner<Criterion<Stats>> scanner(stats, criterion, limits, space.rules.strategy, space.scratch);
+  return Search(node, space, scanner).run(stats.units().weight, split);
 }
 
 BAGWOOD_KERNEL_END

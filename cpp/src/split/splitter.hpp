@@ -9,7 +9,7 @@
 #include "base/parallel.hpp"
 #include "model/categories.hpp"
 #include "split/category_order.hpp"
-#include "split/features.hpp"
+#include "split/node_features.hpp"
 #include "split/rules.hpp"
 
 BAGWOOD_KERNEL_BEGIN
@@ -54,9 +54,9 @@ struct SearchSpace {
 
   const SplitRules& rules;
   Worker& worker;
-  Workset data;
+  InBagSample data;
   Scratch scratch;
-  Features features;
+  NodeFeatures features;
   List<View> views;
   CategoryOrderer orderer;
   std::vector<std::array<std::int32_t, kMostMasked + 1>> category_ranks;

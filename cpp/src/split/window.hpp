@@ -3,19 +3,19 @@
 
 #include <cstdint>
 
-#include "split/features.hpp"
-#include "split/referee.hpp"
+#include "split/best_split.hpp"
+#include "split/node_features.hpp"
 
 BAGWOOD_KERNEL_BEGIN
 
 /// Makes the windows of one node, in scratch memory.
-template <class Tally>
+template <class Stats>
 class Windows {
  public:
-  using Sum = typename Tally::Sum;
+  using Sum = typename Stats::Sum;
 
   struct Window {
-    typename Tally::Rows rows;
+    typename Stats::Rows rows;
     const std::int32_t* codes;
     Range range;
     const Sum* before;
@@ -23,30 +23,30 @@ class Windows {
     ViewId view;
   };
 
-  BAGWOOD_INLINE Windows(const Tally& tally, Scratch& scratch)
-      : tally_(tally), scratch_(scratch), zeros_(zeroed_sums()) {}
+  BAGWOOD_INLINE Windows(const Stats& stats, Scratch& scratch)
+      : stats_(stats), scratch_(scratch), zeros_(zeroed_sums()) {}
 
   BAGWOOD_INLINE Window whole(const std::int32_t* codes, Range range, ViewId view) const {
-    return {tally_.rows(), codes, range, zeros_, 0, view};
+    return {stats_.rows(), codes, range, zeros_, 0, view};
   }
 
   /// The window's rows in `range`, of which there must be one. The sums before it are not updated.
   Window narrow(const Window& window, Range range) const {
     const int size = window.rows.size;
-    auto* places = scratch_.take<std::int32_t>(size + kPad);
+    auto* indices = scratch_.take<std::int32_t>(size + kPad);
     int kept = 0;
     for (int first = 0; first < size; first += kLanes) {
       const Ints codes = load(window.codes + first);
       const unsigned inside = to_bits((codes > range.low - 1) & (codes < range.high + 1));
-      store_chosen(places + kept, lane_numbers() + first, inside);
+      store_chosen(indices + kept, lane_numbers() + first, inside);
       kept += count_lanes(inside);
     }
-    if (places[kept - 1] >= size) kept -= places[kept - 1] - (size - 1);  // The padding came too.
+    if (indices[kept - 1] >= size) kept -= indices[kept - 1] - (size - 1);  // The padding came too.
 
     auto* codes = scratch_.take<std::int32_t>(kept + kPad);
-    for (int i = 0; i < kept; ++i) codes[i] = window.codes[places[i]];
+    for (int i = 0; i < kept; ++i) codes[i] = window.codes[indices[i]];
     pad_with_last(codes, kept);
-    return {tally_.select(window.rows, places, kept),
+    return {stats_.select(window.rows, indices, kept),
             codes,
             range_of(codes, kept),
             window.before,
@@ -55,7 +55,7 @@ class Windows {
   }
 
   Window of_listed(const Listed& listed, Range range, ViewId view) const {
-    return {tally_.select(tally_.rows(), listed.places, listed.size),
+    return {stats_.select(stats_.rows(), listed.indices, listed.size),
             listed.codes,
             range,
             zeros_,
@@ -68,27 +68,27 @@ class Windows {
     Window window =
         listed.range.low > common ? listed : narrow(listed, {common + 1, listed.range.high});
     Sum* sums = zeroed_sums();
-    tally_.sum_left(window.rows, window.codes, window.range.high, sums);
+    stats_.sum_left(window.rows, window.codes, window.range.high, sums);
     take_from_totals(sums);
     window.before = sums;
-    window.rows_before = tally_.rows().size - window.rows.size;
+    window.rows_before = stats_.rows().size - window.rows.size;
     return window;
   }
 
   BAGWOOD_INLINE Sum* zeroed_sums() const {
-    Sum* sums = scratch_.take<Sum>(tally_.channels());
-    for (int i = 0; i < tally_.channels(); i += kLanes) store(sums + i, Lanes<Sum>{});
+    Sum* sums = scratch_.take<Sum>(stats_.channels());
+    for (int i = 0; i < stats_.channels(); i += kLanes) store(sums + i, Lanes<Sum>{});
     return sums;
   }
 
   BAGWOOD_INLINE void take_from_totals(Sum* sums) const {
-    for (int channel = 0; channel < tally_.channels(); ++channel) {
-      sums[channel] = tally_.totals()[channel] - sums[channel];
+    for (int channel = 0; channel < stats_.channels(); ++channel) {
+      sums[channel] = stats_.totals()[channel] - sums[channel];
     }
   }
 
  private:
-  const Tally& tally_;
+  const Stats& stats_;
   Scratch& scratch_;
   const Sum* zeros_;
 };

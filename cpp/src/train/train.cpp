@@ -91,9 +91,9 @@ class RowWeights {
 };
 
 /// Grows the trees, one to a thread while there are enough of them.
-class Planter {
+class Trainer {
  public:
-  Planter(const TrainingSet& set, const GrowthRules& rules, const RowWeights& weights,
+  Trainer(const TrainingSet& set, const GrowthRules& rules, const RowWeights& weights,
           const ForestOptions& options, const Execution& execution)
       : set_(set),
         rules_(rules),
@@ -186,7 +186,7 @@ Forest train_with(Forced forced, const Table& features, const Targets& targets,
 
   const TrainingSet set(features, targets, weights.present(), encoding, execution);
   if (rules.split.criterion == Criterion::poisson) check_poisson(set);
-  return Planter(set, rules, weights, options, execution).run();
+  return Trainer(set, rules, weights, options, execution).run();
 }
 
 Sampler sampler_for(std::size_t rows, const ForestOptions& options) {

@@ -1,27 +1,27 @@
-#include "score/crown.hpp"
+#include "score/top_nodes.hpp"
 
 #include "model/categories.hpp"
 
 namespace bagwood {
 namespace {
 
-struct CrownReader {
-  Crown& crown;
+struct TopNodeReader {
+  TopNodes& top;
   std::uint64_t outline;
   int shift;
   const Categories* categories;
   int exits = 0;
 
-  /// Any outline gives a crown that scores rightly, and recurses at most kMostInCrown deep.
+  /// Any outline gives top nodes that score rightly, and recurses at most kMostTopNodes deep.
   void add(const Node* node) {
-    const bool is_inside = (outline & 1) != 0 && !node->is_stop() && crown.size < kMostInCrown;
+    const bool is_inside = (outline & 1) != 0 && !node->is_stop() && top.size < kMostTopNodes;
     outline >>= 1;
     if (!is_inside) {
-      crown.inner_exits |= static_cast<std::uint32_t>(!node->is_leaf()) << exits;
-      crown.exits[exits++] = node;
+      top.inner_exits |= static_cast<std::uint32_t>(!node->is_leaf()) << exits;
+      top.exits[exits++] = node;
       return;
     }
-    Crown::Question& question = crown.questions[crown.size++];
+    TopNodes::Question& question = top.questions[top.size++];
     const Node* left = node + (node->link >> shift);
     const int first_exit = exits;
     add(left);
@@ -36,8 +36,8 @@ struct CrownReader {
 
 }  // namespace
 
-Crown::Crown(const Tree& tree, const Shape& shape) : questions(), exits() {
-  CrownReader{*this, tree.header().crown, offset_shift(shape), shape.categories.get()}.add(
+TopNodes::TopNodes(const Tree& tree, const Shape& shape) : questions(), exits() {
+  TopNodeReader{*this, tree.header().top, offset_shift(shape), shape.categories.get()}.add(
       tree.nodes.data);
 }
 

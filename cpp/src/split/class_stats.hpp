@@ -1,4 +1,4 @@
-// The tally for nodes of more than two classes, or with several outputs.
+// The sufficient statistics for nodes of more than two classes, or with several outputs.
 #pragma once
 
 #include <algorithm>
@@ -8,14 +8,14 @@
 
 #include "base/radix_sort.hpp"
 #include "split/histogram.hpp"
-#include "split/tally.hpp"
+#include "split/sufficient_stats.hpp"
 
 BAGWOOD_KERNEL_BEGIN
 
 /// Only the classes in the node have channels: class c has channel c + 1. The first output's come
 /// first, and its rows are in runs by class.
 template <class SumType>
-class ClassTally {
+class ClassStats {
  public:
   using Sum = SumType;
   using Sums = Lanes<Sum>*;
@@ -38,7 +38,7 @@ class ClassTally {
     int first_output_classes;
   };
 
-  BAGWOOD_INLINE ClassTally(Scratch& scratch, Rows rows, Counts counts, const Sum* totals,
+  BAGWOOD_INLINE ClassStats(Scratch& scratch, Rows rows, Counts counts, const Sum* totals,
                             Units units)
       : scratch_(scratch), rows_(rows), counts_(counts), totals_(totals), units_(units) {}
 
@@ -49,27 +49,27 @@ class ClassTally {
   BAGWOOD_INLINE const Rows& rows() const { return rows_; }
   BAGWOOD_INLINE bool can_sum_pairs() const { return outputs() == 1; }
 
-  /// `places` ascend.
-  Rows select(const Rows& rows, const std::int32_t* places, int size) const {
+  /// `indices` ascend.
+  Rows select(const Rows& rows, const std::int32_t* indices, int size) const {
     Sum* weights = scratch_.take<Sum>(size);
     auto* classes = scratch_.take<std::int32_t>(std::size_t{1} * outputs() * padded(size) + kPad);
     for (int i = padded(size) - kPad; i < padded(size); i += kLanes) {
       store(weights + i, Lanes<Sum>{});
     }
-    for (int i = 0; i < size; ++i) weights[i] = rows.weights[places[i]];
+    for (int i = 0; i < size; ++i) weights[i] = rows.weights[indices[i]];
     for (int output = 0; output < outputs(); ++output) {
       const std::int32_t* from = rows.of_output(output);
       std::int32_t* to = classes + std::ptrdiff_t{output} * padded(size);
-      for (int i = 0; i < size; ++i) to[i] = from[places[i]];
+      for (int i = 0; i < size; ++i) to[i] = from[indices[i]];
       pad_with_last(to, size);
     }
     return {weights, classes, size};
   }
 
-  void sum_at(const std::int32_t* places, int size, Sum* sums) const {
+  void sum_at(const std::int32_t* indices, int size, Sum* sums) const {
     for (int output = 0; output < outputs(); ++output) {
       const std::int32_t* classes = rows_.of_output(output);
-      for (int i = 0; i < size; ++i) sums[1 + classes[places[i]]] += rows_.weights[places[i]];
+      for (int i = 0; i < size; ++i) sums[1 + classes[indices[i]]] += rows_.weights[indices[i]];
     }
     sums[0] = std::accumulate(sums + 1, sums + 1 + counts_.first_output_classes, sums[0]);
   }

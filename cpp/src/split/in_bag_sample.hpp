@@ -22,12 +22,12 @@ struct TreeSample {
 /// Each row in the sample has a number and a tag. A tag is the row's first label, shifted up, and
 /// its weight in the bits below. If the weights are not all whole numbers that fit there, the tags
 /// hold 1 and real_weights() has them.
-class Workset {
+class InBagSample {
  public:
-  /// The most rows that focus() takes.
-  static constexpr int kFocusRows = 8192;
+  /// The most rows that use_compact_copy() takes.
+  static constexpr int kMostCompactRows = 8192;
 
-  explicit Workset(const TrainingSet& set);
+  explicit InBagSample(const TrainingSet& set);
 
   void load(const TreeSample& sample);
 
@@ -66,19 +66,19 @@ class Workset {
   void recode(std::uint32_t feature, const std::int32_t* codes);
 
   BAGWOOD_INLINE const Codes& codes(std::uint32_t feature) {
-    if (!focused_) return column(feature).codes;
-    if (copies_[feature].focus != focus_number_) copy_column(feature);
+    if (!is_compact_) return column(feature).codes;
+    if (copies_[feature].number != copy_number_) copy_column(feature);
     return copies_[feature].codes;
   }
 
   /// Whether compact copies would repay their making, if each split reads `max_features` columns.
-  bool gains_from_focus(int max_features) const;
+  bool gains_from_compact_copy(int max_features) const;
 
   /// Renumbers these rows from 0 and serves compact copies of their data, which stay in the cache
-  /// while their subtree grows. Other rows cannot be read until unfocus().
-  void focus(std::int32_t* rows, int size);
-  void unfocus();
-  bool is_focused() const { return focused_; }
+  /// while their subtree grows. Other rows cannot be read until leave_compact_copy().
+  void use_compact_copy(std::int32_t* rows, int size);
+  void leave_compact_copy();
+  bool is_compact() const { return is_compact_; }
 
  private:
   struct View {
@@ -90,7 +90,7 @@ class Workset {
 
   struct Copy {
     Codes codes;
-    std::uint64_t focus = 0;
+    std::uint64_t number = 0;
   };
 
   std::int32_t tag(std::size_t row, std::uint32_t count) const;
@@ -114,10 +114,10 @@ class Workset {
   double total_weight_ = 0;
   View view_;
 
-  bool focused_ = false;
-  std::uint64_t focus_number_ = 0;
+  bool is_compact_ = false;
+  std::uint64_t copy_number_ = 0;
   View full_view_;
-  std::vector<std::int32_t> focus_rows_;
+  std::vector<std::int32_t> compact_rows_;
   std::vector<Copy> copies_;
   Stack<std::uint8_t> copied_codes_;
   Stack<std::int32_t> copied_labels_;

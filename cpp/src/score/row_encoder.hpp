@@ -1,4 +1,4 @@
-// Staging a block of rows for the walk.
+// Encoding a block of rows for the walk.
 #pragma once
 
 #include <cstddef>
@@ -23,7 +23,7 @@ enum class SlotForm : std::uint8_t {
 };
 
 /// A row is slot 0, which holds the least key, and then a slot per feature.
-struct StagedRows {
+struct EncodedRows {
   std::uint32_t* keys = nullptr;
   std::size_t stride = 0;
   SlotForm form = SlotForm::key;
@@ -31,24 +31,24 @@ struct StagedRows {
   std::size_t count = 0;
 };
 
-class Stager {
+class RowEncoder {
  public:
-  /// The rows that a crown takes at a time.
+  /// The rows that the top nodes take at a time.
   static constexpr std::size_t kTileRows = 32;
 
   /// The table is dense or CSR.
-  Stager(const Table& table, const Shape& shape);
+  RowEncoder(const Table& table, const Shape& shape);
 
-  /// Replaces the staged rows. Throws InfiniteValue.
-  void stage(std::size_t first, std::size_t count);
+  /// Replaces the encoded rows. Throws InfiniteValue.
+  void encode(std::size_t first, std::size_t count);
 
   /// Gives the features that have many categories the keys of this tree's orders.
   void rank_for(const Tree& tree);
 
   const Table& table() const { return table_; }
-  const StagedRows& rows() const { return rows_; }
+  const EncodedRows& rows() const { return rows_; }
 
-  /// One slot of all the rows, as crowns read it: signed, padded to kTileRows, and with a
+  /// One slot of all the rows, as the top nodes read it: signed, padded to kTileRows, and with a
   /// bit for a category that masks hold. `selector` is a link without its offset. A slot is copied
   /// when it is first asked for.
   const std::int32_t* column(std::uint32_t selector) {
@@ -58,8 +58,8 @@ class Stager {
   }
 
  private:
-  void stage_dense(std::size_t first, std::size_t count);
-  void stage_sparse(std::size_t first, std::size_t count);
+  void encode_dense(std::size_t first, std::size_t count);
+  void encode_sparse(std::size_t first, std::size_t count);
   std::int32_t* claim_column(std::size_t index);
   const std::int32_t* copy_column(std::uint32_t index);
 
@@ -69,7 +69,7 @@ class Stager {
   const Table& table_;
   const Shape& shape_;
   std::size_t slots_;
-  StagedRows rows_;
+  EncodedRows rows_;
   Buffer<std::uint32_t> keys_;
   Buffer<std::uint32_t> pairs_;
   std::vector<Buffer<std::uint32_t>> numbers_;  ///< By slot, for features that trees rank.

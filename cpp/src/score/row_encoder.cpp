@@ -1,11 +1,11 @@
-#include "score/stage.hpp"
+#include "score/row_encoder.hpp"
 
 #include <algorithm>
 #include <cstring>
 
 #include "bagwood/error.hpp"
-#include "score/crown.hpp"
 #include "score/keys.hpp"
+#include "score/top_nodes.hpp"
 
 namespace bagwood {
 namespace {
@@ -14,22 +14,22 @@ std::uint32_t missing_left(std::uint32_t key) { return key == kMissingKey ? 0 : 
 
 }  // namespace
 
-Stager::Stager(const Table& table, const Shape& shape)
+RowEncoder::RowEncoder(const Table& table, const Shape& shape)
     : table_(table), shape_(shape), slots_(table.columns() + 1) {}
 
-void Stager::stage(std::size_t first, std::size_t count) {
+void RowEncoder::encode(std::size_t first, std::size_t count) {
   for (const std::size_t index : copied_) columns_[index] = nullptr;
   copied_.clear();
   column_memory_.clear();
   if (table_.is_sparse()) {
-    stage_sparse(first, count);
+    encode_sparse(first, count);
   } else {
-    stage_dense(first, count);
+    encode_dense(first, count);
   }
 }
 
-void Stager::rank_for(const Tree& tree) {
-  const StagedRows rows = rows_;
+void RowEncoder::rank_for(const Tree& tree) {
+  const EncodedRows rows = rows_;
   for (const Order order : tree.orders) {
     const std::uint32_t* ranks = &tree.words[order.start];
     const std::size_t slot = order.feature + 1;
@@ -47,7 +47,7 @@ void Stager::rank_for(const Tree& tree) {
   }
 }
 
-std::int32_t* Stager::claim_column(std::size_t index) {
+std::int32_t* RowEncoder::claim_column(std::size_t index) {
   if (columns_.empty()) columns_.resize(2 * slots_);
   std::int32_t*& column = columns_[index];
   if (column == nullptr) {
@@ -59,8 +59,8 @@ std::int32_t* Stager::claim_column(std::size_t index) {
   return column;
 }
 
-const std::int32_t* Stager::copy_column(std::uint32_t index) {
-  const StagedRows rows = rows_;
+const std::int32_t* RowEncoder::copy_column(std::uint32_t index) {
+  const EncodedRows rows = rows_;
   std::int32_t* column = claim_column(index);
   const bool is_masked = shape_.categories && shape_.categories->shift_bits[index] != 0;
   for (std::size_t row = 0; row < rows.count; ++row) {
@@ -70,7 +70,7 @@ const std::int32_t* Stager::copy_column(std::uint32_t index) {
   return column;
 }
 
-void Stager::stage_dense(std::size_t first, std::size_t count) {
+void RowEncoder::encode_dense(std::size_t first, std::size_t count) {
   std::uint32_t* keys = keys_.reserve(count * slots_);
   rows_ = {keys, slots_, SlotForm::key, first, count};
   const bool has_missing = write_keys(table_, shape_, first, count, keys);
@@ -93,9 +93,9 @@ void Stager::stage_dense(std::size_t first, std::size_t count) {
 }
 
 template <class KeyOfEntry>
-void Stager::scatter(const KeyOfEntry& key_of_entry) {
+void RowEncoder::scatter(const KeyOfEntry& key_of_entry) {
   const Compressed& matrix = table_.compressed();
-  const StagedRows rows = rows_;
+  const EncodedRows rows = rows_;
   for (std::size_t row = 0; row < rows.count; ++row) {
     const std::size_t end = index_at(matrix.starts, rows.first + row + 1);
     for (std::size_t entry = index_at(matrix.starts, rows.first + row); entry < end; ++entry) {
@@ -110,7 +110,7 @@ void Stager::scatter(const KeyOfEntry& key_of_entry) {
 }
 
 /// The buffers hold the key of 0 throughout, so a block takes time for its entries only.
-void Stager::stage_sparse(std::size_t first, std::size_t count) {
+void RowEncoder::encode_sparse(std::size_t first, std::size_t count) {
   const std::uint32_t zero = order_key(0.0F);
   scatter([&](std::size_t, std::size_t, std::size_t) { return zero; });
   const Compressed& matrix = table_.compressed();

@@ -1,4 +1,4 @@
-#include "split/workset.hpp"
+#include "split/in_bag_sample.hpp"
 
 #include <algorithm>
 #include <array>
@@ -26,7 +26,7 @@ const T* copy_rows(const T* source, std::size_t stride, std::size_t outputs,
 
 }  // namespace
 
-Workset::Workset(const TrainingSet& set)
+InBagSample::InBagSample(const TrainingSet& set)
     : set_(set),
       columns_(set.features.columns.data()),
       label_shift_(31 - (set.shape.is_classifier() ? bit_width(set.shape.classes[0] - 1) : 0)),
@@ -37,20 +37,20 @@ Workset::Workset(const TrainingSet& set)
   std::fill_n(tags_.data(), tags_.size(), 0);
 }
 
-void Workset::load(const TreeSample& sample) {
+void InBagSample::load(const TreeSample& sample) {
   const bool classifies = shape().is_classifier();
   view_ = {classifies ? set_.labels.data() : nullptr, classifies ? nullptr : set_.values.data(),
            nullptr, set_.rows()};
-  focused_ = false;
+  is_compact_ = false;
   const bool weighted = sample.weights != nullptr || sample.balance_classes;
   if (weighted || sample.counts == nullptr || !load_counts(sample.counts)) load_weights(sample);
 }
 
-Number Workset::value_at(std::int32_t row, std::uint32_t feature) const {
-  return number_at(set_.table, set_.source_rows[focused_ ? focus_rows_[row] : row], feature);
+Number InBagSample::value_at(std::int32_t row, std::uint32_t feature) const {
+  return number_at(set_.table, set_.source_rows[is_compact_ ? compact_rows_[row] : row], feature);
 }
 
-void Workset::recode(std::uint32_t feature, const std::int32_t* codes) {
+void InBagSample::recode(std::uint32_t feature, const std::int32_t* codes) {
   if (own_columns_.empty()) {
     own_columns_ = set_.features.columns;
     own_codes_.resize(own_columns_.size());
@@ -63,13 +63,13 @@ void Workset::recode(std::uint32_t feature, const std::int32_t* codes) {
                     [=](std::size_t row) { return codes[source[static_cast<std::int32_t>(row)]]; });
 }
 
-std::int32_t Workset::tag(std::size_t row, std::uint32_t count) const {
+std::int32_t InBagSample::tag(std::size_t row, std::uint32_t count) const {
   const std::uint32_t label = view_.labels != nullptr ? view_.labels[row] : 0;
   return static_cast<std::int32_t>(label << label_shift_ | count);
 }
 
 /// False if the counts do not fit the tags.
-bool Workset::load_counts(const std::uint32_t* counts) {
+bool InBagSample::load_counts(const std::uint32_t* counts) {
   const std::uint32_t* sources = set_.source_rows.data();
   std::int32_t* __restrict rows = rows_.data();
   std::int32_t* __restrict tags = tags_.data();
@@ -100,7 +100,7 @@ bool Workset::load_counts(const std::uint32_t* counts) {
   return count_bound_ <= count_mask_ && total_weight_ <= kMostCounted;
 }
 
-void Workset::load_weights(const TreeSample& sample) {
+void InBagSample::load_weights(const TreeSample& sample) {
   double* weights = weights_.reserve(set_.rows());
   size_ = 0;
   for (std::size_t row = 0; row < set_.rows(); ++row) {
@@ -130,7 +130,7 @@ void Workset::load_weights(const TreeSample& sample) {
 }
 
 /// With several outputs, a row's factors for each are multiplied.
-void Workset::balance_classes() {
+void InBagSample::balance_classes() {
   std::vector<double> factors(shape().width());
   for (std::size_t output = 0; output < shape().outputs; ++output) {
     for (int i = 0; i < size_; ++i) factors[labels(output)[rows_[i]]] += weights_[rows_[i]];
@@ -147,7 +147,7 @@ void Workset::balance_classes() {
   }
 }
 
-bool Workset::gains_from_focus(int max_features) const {
+bool InBagSample::gains_from_compact_copy(int max_features) const {
   // A subtree reads each of its rows about ten levels deep, so a copy of a column is used
   // 10 * max_features / columns times.
   const std::vector<EncodedColumn>& columns = set_.features.columns;
@@ -157,43 +157,43 @@ bool Workset::gains_from_focus(int max_features) const {
     if (column.codes.bytes == nullptr) return false;
     bytes += column.codes.bytes_for(set_.rows());
   }
-  return bytes > kFitsCache && set_.rows() > std::size_t{4} * kFocusRows &&
+  return bytes > kFitsCache && set_.rows() > std::size_t{4} * kMostCompactRows &&
          columns.size() <= std::size_t{12} * max_features && columns.size() <= 512;
 }
 
-void Workset::focus(std::int32_t* rows, int size) {
-  focus_rows_.assign(rows, rows + size);
+void InBagSample::use_compact_copy(std::int32_t* rows, int size) {
+  compact_rows_.assign(rows, rows + size);
   std::iota(rows, rows + size, 0);
   copies_.resize(shape().features);
   copied_codes_.clear();
   copied_labels_.clear();
   copied_reals_.clear();
-  ++focus_number_;
-  focused_ = true;
+  ++copy_number_;
+  is_compact_ = true;
 
   full_view_ = view_;
   const std::size_t outputs = shape().outputs;
   // With one output, the tags have the labels.
   view_ = {outputs == 1
                ? nullptr
-               : copy_rows(view_.labels, view_.stride, outputs, focus_rows_, copied_labels_),
-           copy_rows(view_.values, view_.stride, outputs, focus_rows_, copied_reals_),
-           copy_rows(view_.weights, 0, 1, focus_rows_, copied_reals_), focus_rows_.size()};
+               : copy_rows(view_.labels, view_.stride, outputs, compact_rows_, copied_labels_),
+           copy_rows(view_.values, view_.stride, outputs, compact_rows_, copied_reals_),
+           copy_rows(view_.weights, 0, 1, compact_rows_, copied_reals_), compact_rows_.size()};
 }
 
-void Workset::unfocus() {
+void InBagSample::leave_compact_copy() {
   view_ = full_view_;
-  focused_ = false;
+  is_compact_ = false;
 }
 
-void Workset::copy_column(std::uint32_t feature) {
+void InBagSample::copy_column(std::uint32_t feature) {
   const Codes source = column(feature).codes;
   Copy& copy = copies_[feature];
-  copy = {source, focus_number_};
-  const std::size_t size = focus_rows_.size();
+  copy = {source, copy_number_};
+  const std::size_t size = compact_rows_.size();
   copy.codes.fill(
       copied_codes_.take(source.bytes_for(size)), size,
-      [source, rows = focus_rows_.data()](std::size_t i) { return source.word(rows[i]); });
+      [source, rows = compact_rows_.data()](std::size_t i) { return source.word(rows[i]); });
 }
 
 }  // namespace bagwood

@@ -1,15 +1,15 @@
-// What the tallies have in common.
+// What the classes of sufficient statistics have in common.
 //
-// A tally holds a node's rows in the form that its criterion adds up, and does the adding. The
-// sums come in channels: channel 0 is the weight, and the others are classes or outputs. A Sum is
-// an int32, or a double that holds a whole number below 2^53. Every sum is therefore exact, and is
-// the same in any order, at any vector width and by any strategy.
+// A Stats class holds a node's rows in the form that its criterion adds up, and does the adding.
+// The sums come in channels: channel 0 is the weight, and the others are classes or outputs. A Sum
+// is an int32, or a double that holds a whole number below 2^53. Every sum is therefore exact, and
+// is the same in any order, at any vector width and by any strategy.
 //
-// A tally has:
+// It has:
 //   channels(), totals(), units(), rows()       the whole node
 //   Sums                                        a vector for each channel
-//   select(rows, places, size)                  some of the rows
-//   sum_at(places, size, sums)                  adds some of the node's rows
+//   select(rows, indices, size)                  some of the rows
+//   sum_at(indices, size, sums)                  adds some of the node's rows
 //   sum_left(rows, codes, cut, sums)            adds the rows that one cut sends left
 //   sum_pairs(rows, codes, cuts, left)          the rows that each lane's cut sends left
 //   fill(rows, bins, extra), drain(...)         a histogram, and reading it back out
@@ -17,12 +17,12 @@
 
 #include <cstdint>
 
+#include "split/in_bag_sample.hpp"
 #include "split/node.hpp"
-#include "split/workset.hpp"
 
 BAGWOOD_KERNEL_BEGIN
 
-/// How a tally's whole numbers relate to the data.
+/// How the whole-number sums relate to the data.
 struct Units {
   double weight = 1;  ///< What 1 in channel 0 weighs.
   double scale = 1;   ///< A row adds weight * (y - centre) * scale to its output's channel.
@@ -48,7 +48,7 @@ BAGWOOD_INLINE Reals gather_reals(const double* values, const std::int32_t* rows
 template <class Sum>
 class Weights {
  public:
-  BAGWOOD_INLINE Weights(const NodeRows& node, const Workset& data, Scratch& scratch)
+  BAGWOOD_INLINE Weights(const NodeRows& node, const InBagSample& data, Scratch& scratch)
       : tags_(node.tags), count_mask_(data.count_mask()) {
     if constexpr (std::is_same_v<Sum, double>) {
       if (data.real_weights() != nullptr) scale_reals(node, data.real_weights(), scratch);

@@ -7,21 +7,21 @@
 #include <vector>
 
 #include "sampling/feature_draw.hpp"
+#include "split/in_bag_sample.hpp"
 #include "split/node.hpp"
-#include "split/workset.hpp"
 
 BAGWOOD_KERNEL_BEGIN
 
-/// The rows of a node that a column lists: their places in the node, and their codes.
+/// The rows of a node that a column lists: their indices in the node, and their codes.
 struct Listed {
-  const std::int32_t* places;
+  const std::int32_t* indices;
   std::int32_t* codes;  ///< With room for padding.
   int size;
 };
 
-class Features {
+class NodeFeatures {
  public:
-  Features(Workset& data, Scratch& scratch) : data_(data), scratch_(scratch) {}
+  NodeFeatures(InBagSample& data, Scratch& scratch) : data_(data), scratch_(scratch) {}
 
   /// Those from `preferred` on are drawn only where all the others are constant.
   void start_tree(const std::vector<std::uint32_t>& features, std::size_t preferred) {
@@ -95,8 +95,8 @@ class Features {
 
   /// A quick test that a column with a short list is constant in the node, as it usually is.
   BAGWOOD_INLINE bool lists_none_of(const NodeRows& node, const EncodedColumn& column) {
-    if (column.listed > EncodedColumn::kShortList || data_.is_focused()) return false;
-    const std::int32_t* marks = mark_places(node);
+    if (column.listed > EncodedColumn::kShortList || data_.is_compact()) return false;
+    const std::int32_t* marks = mark_indices(node);
     Ints found{};
     for (int i = 0; i < column.listed; i += kLanes) {
       found |=
@@ -108,39 +108,39 @@ class Features {
   /// Whether list() is quicker than gather().
   BAGWOOD_INLINE bool prefers_list(const NodeRows& node, const EncodedColumn& column) const {
     constexpr int kOverhead = 24;
-    if (column.has_missing || data_.is_focused()) return false;
+    if (column.has_missing || data_.is_compact()) return false;
     return column.codes.bytes == nullptr ||
            std::int64_t{column.listed} * 3 / 2 + kOverhead < node.size();
   }
 
   BAGWOOD_INLINE Listed list(const NodeRows& node, const EncodedColumn& column) {
     const int room = std::min(column.listed, node.size()) + kPad;
-    auto* places = scratch_.take<std::int32_t>(room);
+    auto* indices = scratch_.take<std::int32_t>(room);
     auto* codes = scratch_.take<std::int32_t>(room);
-    if (column.listed / 16 <= node.size()) return walk_list(node, column, places, codes);
+    if (column.listed / 16 <= node.size()) return walk_list(node, column, indices, codes);
     int size = 0;
-    for (int place = 0; place < node.size(); ++place) {
-      places[size] = place;
-      codes[size] = look_up(column, node.rows[place]);
+    for (int index = 0; index < node.size(); ++index) {
+      indices[size] = index;
+      codes[size] = look_up(column, node.rows[index]);
       size += static_cast<int>(codes[size] != column.common_code);
     }
-    return {places, codes, size};
+    return {indices, codes, size};
   }
 
   /// list(), in time for the column's whole list, and into the caller's arrays.
   BAGWOOD_INLINE Listed walk_list(const NodeRows& node, const EncodedColumn& column,
-                                  std::int32_t* places, std::int32_t* codes) {
-    const std::int32_t* marks = mark_places(node);
+                                  std::int32_t* indices, std::int32_t* codes) {
+    const std::int32_t* marks = mark_indices(node);
     const std::int32_t base = first_mark_;
     int size = 0;
     for (int i = 0, end = column.listed; i < end; i += kLanes) {
       const Ints found = marks_of(marks, column.listed_rows + i) - base;  // Negative if stale.
       const unsigned in_node = to_bits((found >= 0) & lanes_within(i, end));
-      store_chosen(places + size, found, in_node);
+      store_chosen(indices + size, found, in_node);
       store_chosen(codes + size, load(column.listed_codes + i), in_node);
       size += count_lanes(in_node);
     }
-    return {places, codes, size};
+    return {indices, codes, size};
   }
 
  private:
@@ -173,7 +173,7 @@ class Features {
     return make_lanes([&](int lane) { return marks[rows[lane]]; });
   }
 
-  BAGWOOD_INLINE const std::int32_t* mark_places(const NodeRows& node) {
+  BAGWOOD_INLINE const std::int32_t* mark_indices(const NodeRows& node) {
     const Span span{node.run.begin, node.run.begin + node.size()};
     if (span.begin != marked_.begin || span.end != marked_.end) mark_anew(node, span);
     return marks_.data();
@@ -190,7 +190,7 @@ class Features {
     std::int32_t* marks = marks_.data();
     const std::int32_t* rows = node.rows;
 #pragma GCC unroll 4
-    for (int place = 0, end = node.size(); place < end; ++place) marks[rows[place]] = base + place;
+    for (int index = 0, end = node.size(); index < end; ++index) marks[rows[index]] = base + index;
   }
 
   BAGWOOD_NOINLINE Range gather_listed(const NodeRows& node, const EncodedColumn& column,
@@ -199,13 +199,13 @@ class Features {
     const Listed listed = list(node, column);
     const int size = node.size();
     std::fill_n(to, size, column.common_code);
-    for (int i = 0; i < listed.size; ++i) to[listed.places[i]] = listed.codes[i];
+    for (int i = 0; i < listed.size; ++i) to[listed.indices[i]] = listed.codes[i];
     std::fill(to + size, to + padded(size), to[size - 1]);
     scratch_.rewind(mark);
     return range_of(to, size);
   }
 
-  Workset& data_;
+  InBagSample& data_;
   Scratch& scratch_;
   FeatureDraw draw_;
   std::vector<std::uint32_t> drawn_;
@@ -213,7 +213,7 @@ class Features {
   /// A run in which each feature was found constant, and so is in every run within it.
   std::vector<Span> constant_in_;
 
-  /// Each row of the run `marked_` has first_mark_ plus its place in the run. Others have less.
+  /// Each row of the run `marked_` has first_mark_ plus its index in the run. Others have less.
   std::vector<std::int32_t> marks_;
   std::int32_t first_mark_ = 0;
   std::int32_t next_mark_ = 0;

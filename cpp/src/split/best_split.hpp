@@ -5,7 +5,7 @@
 
 #include "split/node.hpp"
 #include "split/rules.hpp"
-#include "split/tally.hpp"
+#include "split/sufficient_stats.hpp"
 
 BAGWOOD_KERNEL_BEGIN
 
@@ -18,9 +18,9 @@ struct ViewId {
 
 /// The best cut so far. The highest score wins, and among equals the lowest key: the earliest
 /// view, and in it the lowest cut. Each lane keeps its own best, so offering takes no branch.
-class Best {
+class BestSplit {
  public:
-  BAGWOOD_INLINE Best() : score_(-kInfinity - Doubles{}), key_() {}
+  BAGWOOD_INLINE BestSplit() : score_(-kInfinity - Doubles{}), key_() {}
 
   /// NaN scores are ignored.
   BAGWOOD_INLINE void offer(Reals score, Reals key) {
@@ -45,18 +45,18 @@ class Best {
   Doubles key_;
 };
 
-/// The rules that a node's two children must meet, in a tally's units.
+/// The rules that a node's two children must meet, in the units of its sufficient statistics.
 class Limits {
  public:
-  template <class Tally>
+  template <class Stats>
   BAGWOOD_INLINE Limits(const SplitRules& rules, const Run& run, double tree_weight,
-                        const Tally& tally)
+                        const Stats& stats)
       : active_(rules.limits_children()) {
     if (!active_) return;
-    const Units& units = tally.units();
+    const Units& units = stats.units();
     rows_ = run.size;
     min_rows_ = rules.min_leaf_rows;
-    weight_ = tally.totals()[0];
+    weight_ = stats.totals()[0];
     min_weight_ = rules.min_leaf_weight_fraction * tree_weight / units.weight;
     const double centre = units.centres != nullptr ? units.centres[0] : 0;
     lower_ = (run.lower - centre) * units.scale;

@@ -14,10 +14,10 @@
 namespace bagwood {
 
 struct PlainNode {
-  Test test;
+  SplitCondition condition;
   std::size_t right = 0;  ///< 0 at a leaf. The left child is the next node.
   Statistics statistics;
-  std::uint32_t payload = 0;  ///< A leaf's, in the tree that it was unfolded from.
+  std::uint32_t payload = 0;  ///< A leaf's, in the tree that it was unpacked from.
 
   bool is_leaf() const { return right == 0; }
 };
@@ -30,12 +30,12 @@ struct PlainTree {
 
 enum class Predictions : std::uint8_t { drop, keep };
 
-PlainTree unfold(const Tree& tree, const Shape& shape, Predictions predictions);
+PlainTree unpack(const Tree& tree, const Shape& shape, Predictions predictions);
 
-/// Packs the nodes that the root leads to. Nodes made leaves since unfold() cut their subtrees off.
-std::shared_ptr<const Tree> fold(const PlainTree& tree, TreeWriter& writer);
+/// Packs the nodes that the root leads to. Nodes made leaves since unpack() cut their subtrees off.
+std::shared_ptr<const Tree> pack(const PlainTree& tree, TreeWriter& writer);
 
-/// For each entry of Tree::nodes, its place in preorder.
+/// For each entry of Tree::nodes, its index in preorder.
 std::vector<std::uint32_t> preorder_numbers(const Tree& tree, const Shape& shape);
 
 }  // namespace bagwood

@@ -12,10 +12,10 @@
 namespace bagwood {
 
 /// Draws numbers from 0 to size - 1.
-class Urn {
+class IndexSampler {
  public:
   /// `weights` are positive, or empty for equal chances.
-  Urn(std::size_t size, std::vector<double> weights, bool replace);
+  IndexSampler(std::size_t size, std::vector<double> weights, bool replace);
 
   /// Calls take(number) for each draw. Drawing everything without replacement keeps the order.
   template <class Take>

@@ -1,4 +1,4 @@
-#include "split/screen.hpp"
+#include "split/small_node_search.hpp"
 
 #include <algorithm>
 #include <cstddef>
@@ -15,9 +15,9 @@ namespace {
 constexpr int kMostWithoutFalseTies = 42;
 
 template <class Packed, int Most>
-class Screen {
+class SmallNodeSearch {
  public:
-  BAGWOOD_INLINE Screen(const NodeRows& node, SearchSpace& space, int weight)
+  BAGWOOD_INLINE SmallNodeSearch(const NodeRows& node, SearchSpace& space, int weight)
       : node_(node),
         space_(space),
         extent_{node.size()},
@@ -207,33 +207,33 @@ class Screen {
 };
 
 template <template <int> class Packed, int Most>
-BAGWOOD_NOINLINE Verdict screen_with(const NodeRows& node, SearchSpace& space, Split& split) {
+BAGWOOD_NOINLINE Verdict search_with(const NodeRows& node, SearchSpace& space, Split& split) {
   Ints counts{};
   for (int i = 0; i < Extent<Most>{node.size()}.in_vectors(); i += kLanes) {
     counts += load(node.tags + i) & space.data.count_mask();
   }
   const int weight = total(counts);
   if (weight > kMostPackedWeight) return Verdict::undecided;
-  return Screen<Packed<Most>, Most>(node, space, weight).run(split);
+  return SmallNodeSearch<Packed<Most>, Most>(node, space, weight).run(split);
 }
 
 template <template <int> class Packed>
-BAGWOOD_INLINE Verdict screen_by_size(const NodeRows& node, SearchSpace& space, Split& split) {
-  if (node.size() <= 4) return screen_with<Packed, 4>(node, space, split);
-  if (node.size() <= 8) return screen_with<Packed, 8>(node, space, split);
-  return screen_with<Packed, 0>(node, space, split);
+BAGWOOD_INLINE Verdict search_by_size(const NodeRows& node, SearchSpace& space, Split& split) {
+  if (node.size() <= 4) return search_with<Packed, 4>(node, space, split);
+  if (node.size() <= 8) return search_with<Packed, 8>(node, space, split);
+  return search_with<Packed, 0>(node, space, split);
 }
 
 }  // namespace
 
-Verdict screen(const NodeRows& node, SearchSpace& space, Split& split) {
+Verdict search_small_node(const NodeRows& node, SearchSpace& space, Split& split) {
   if (!space.data.shape().is_classifier()) {
-    return screen_by_size<PackedResiduals>(node, space, split);
+    return search_by_size<PackedResiduals>(node, space, split);
   }
   if (has_two_classes(node, space.data)) {
-    return screen_by_size<PackedTwoClasses>(node, space, split);
+    return search_by_size<PackedTwoClasses>(node, space, split);
   }
-  return screen_by_size<PackedClasses>(node, space, split);
+  return search_by_size<PackedClasses>(node, space, split);
 }
 
 BAGWOOD_KERNEL_END

@@ -1,4 +1,4 @@
-#include "sampling/urn.hpp"
+#include "sampling/index_sampler.hpp"
 
 #include <numeric>
 #include <utility>
@@ -7,7 +7,7 @@
 
 namespace bagwood {
 
-Urn::Urn(std::size_t size, std::vector<double> weights, bool replace)
+IndexSampler::IndexSampler(std::size_t size, std::vector<double> weights, bool replace)
     : size_(static_cast<std::uint32_t>(size)), replace_(replace) {
   if (weights.empty()) return;
   const auto [least, greatest] = std::minmax_element(weights.begin(), weights.end());
@@ -18,7 +18,7 @@ Urn::Urn(std::size_t size, std::vector<double> weights, bool replace)
   if (replace) build_alias_columns();
 }
 
-void Urn::build_alias_columns() {
+void IndexSampler::build_alias_columns() {
   const double mean = std::accumulate(weights_.begin(), weights_.end(), 0.0) / size_;
   std::vector<std::uint32_t> light;
   std::vector<std::uint32_t> heavy;
@@ -42,7 +42,8 @@ void Urn::build_alias_columns() {
 }
 
 /// An odd number of draws may write one more.
-void Urn::with_replacement(std::size_t draws, Random& stream, std::uint32_t* numbers) const {
+void IndexSampler::with_replacement(std::size_t draws, Random& stream,
+                                    std::uint32_t* numbers) const {
   Random random = stream;  // A local copy stays in a register.
   const std::uint32_t size = size_;
   for (std::size_t i = 0; i < draws; i += 2) {
@@ -58,7 +59,8 @@ void Urn::with_replacement(std::size_t draws, Random& stream, std::uint32_t* num
   stream = random;
 }
 
-std::vector<std::uint32_t> Urn::without_replacement(std::size_t draws, Random& random) const {
+std::vector<std::uint32_t> IndexSampler::without_replacement(std::size_t draws,
+                                                             Random& random) const {
   std::vector<std::uint32_t> numbers(size_);
   std::iota(numbers.begin(), numbers.end(), 0);
   if (draws == size_) return numbers;

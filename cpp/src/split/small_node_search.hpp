@@ -12,24 +12,24 @@
 
 BAGWOOD_KERNEL_BEGIN
 
-/// The most rows that the screen takes.
-inline constexpr int kMostScreened = 96;
+/// The most rows that the small-node search takes.
+inline constexpr int kMostSmallNodeRows = 96;
 
 enum class Verdict : std::uint8_t { split, no_split, undecided };
 
-/// Whether the screen can serve a tree with these rules. It also needs whole weights, and gives no
-/// gain.
-inline bool can_screen(const SplitRules& rules, const Shape& shape) {
+/// Whether the small-node search can serve a tree with these rules. It also needs whole weights,
+/// and gives no gain.
+inline bool can_search_small_nodes(const SplitRules& rules, const Shape& shape) {
   return (rules.criterion == Criterion::gini || rules.criterion == Criterion::squared_error) &&
          rules.splitter == Splitter::best && rules.strategy == Strategy::automatic &&
          rules.min_leaf_weight_fraction == 0 && rules.monotonic.empty() && shape.outputs == 1;
 }
 
 /// It holds every cut's score at once, so it takes fewer rows where there are very many features.
-inline int screened_rows(const SplitRules& rules) {
-  return std::min(kMostScreened, (1 << 20) / rules.max_features / kPad * kPad);
+inline int small_node_rows(const SplitRules& rules) {
+  return std::min(kMostSmallNodeRows, (1 << 20) / rules.max_features / kPad * kPad);
 }
 
-Verdict screen(const NodeRows& node, SearchSpace& space, Split& split);
+Verdict search_small_node(const NodeRows& node, SearchSpace& space, Split& split);
 
 BAGWOOD_KERNEL_END

@@ -1,4 +1,5 @@
-// The tally for regression and for nodes of two classes, which are regression on 0 and 1.
+// The sufficient statistics for regression and for nodes of two classes, which are regression on 0
+// and 1.
 #pragma once
 
 #include <algorithm>
@@ -6,14 +7,14 @@
 #include <cstdint>
 
 #include "split/histogram.hpp"
-#include "split/tally.hpp"
+#include "split/sufficient_stats.hpp"
 
 BAGWOOD_KERNEL_BEGIN
 
 /// For each output, a row is a pair: its weight, and its weighted residual. Rows are in the order
 /// of their first output's residual.
 template <class SumType, bool SeveralOutputs>
-class PairTally {
+class PairStats {
  public:
   using Sum = SumType;
   using Sums = std::conditional_t<SeveralOutputs, Lanes<Sum>*, Two<Lanes<Sum>>>;
@@ -36,7 +37,7 @@ class PairTally {
     double greatest_residual;
   };
 
-  BAGWOOD_INLINE PairTally(Scratch& scratch, Rows rows, int outputs, const Sum* totals, Units units,
+  BAGWOOD_INLINE PairStats(Scratch& scratch, Rows rows, int outputs, const Sum* totals, Units units,
                            Extremes extremes)
       : scratch_(scratch),
         rows_(rows),
@@ -53,8 +54,8 @@ class PairTally {
   BAGWOOD_INLINE const Rows& rows() const { return rows_; }
   BAGWOOD_INLINE bool can_sum_pairs() const { return true; }
 
-  /// `places` ascend.
-  BAGWOOD_INLINE Rows select(const Rows& rows, const std::int32_t* places, int size) const {
+  /// `indices` ascend.
+  BAGWOOD_INLINE Rows select(const Rows& rows, const std::int32_t* indices, int size) const {
     Sum* const pairs = scratch_.take<Sum>(std::size_t{2} * outputs() * padded(size));
     int negatives = 0;
     for (int output = 0; output < outputs(); ++output) {
@@ -64,18 +65,18 @@ class PairTally {
         store(to + i, Lanes<Sum>{});
       }
       for (int i = 0; i < size; ++i) {
-        store(to + 2 * i, load_vector<2>(from + 2 * places[i]));
-        negatives += static_cast<int>(places[i] < rows.negatives);
+        store(to + 2 * i, load_vector<2>(from + 2 * indices[i]));
+        negatives += static_cast<int>(indices[i] < rows.negatives);
       }
     }
     return {pairs, size, SeveralOutputs ? 0 : negatives};
   }
 
-  BAGWOOD_INLINE void sum_at(const std::int32_t* places, int size, Sum* sums) const {
+  BAGWOOD_INLINE void sum_at(const std::int32_t* indices, int size, Sum* sums) const {
     for (int output = 0; output < outputs(); ++output) {
       const Sum* pairs = rows_.of_output(output);
       Vector<Sum, 2> pair{};
-      for (int i = 0; i < size; ++i) pair += load_vector<2>(pairs + std::ptrdiff_t{2} * places[i]);
+      for (int i = 0; i < size; ++i) pair += load_vector<2>(pairs + std::ptrdiff_t{2} * indices[i]);
       if (output == 0) sums[0] += pair[0];
       sums[1 + output] += pair[1];
     }

@@ -1,16 +1,16 @@
-#include "model/unfold.hpp"
+#include "model/unpack.hpp"
 
 #include <algorithm>
 
 #include "base/check.hpp"
 #include "model/impurity.hpp"
 #include "model/leaves.hpp"
-#include "model/test.hpp"
+#include "model/split_condition.hpp"
 
 namespace bagwood {
 namespace {
 
-/// Calls visit(index, test) for each node in preorder, with a null test at a leaf.
+/// Calls visit(index, condition) for each node in preorder, with a null condition at a leaf.
 template <class Visit>
 void walk(const Tree& tree, const Shape& shape, const Visit& visit) {
   std::vector<std::size_t> waiting{0};
@@ -19,15 +19,15 @@ void walk(const Tree& tree, const Shape& shape, const Visit& visit) {
     std::size_t index = waiting.back();
     waiting.pop_back();
     while (!tree.nodes[index].is_leaf()) {
-      const Detour split = decode_split(tree.detours, shape, tree.nodes[index]);
+      const OverflowNode split = decode_split(tree.overflow_nodes, shape, tree.nodes[index]);
       require<FormatError>(index + split.offset == next_pair,
                            "The model is damaged: a tree's nodes are out of order");
-      visit(index, &split.test);
+      visit(index, &split.condition);
       index = next_pair;
       waiting.push_back(index + 1);
       next_pair += 2;
     }
-    visit(index, static_cast<const Test*>(nullptr));
+    visit(index, static_cast<const SplitCondition*>(nullptr));
   }
 }
 
@@ -44,9 +44,9 @@ CategoryTables tables_of(const Tree& tree, const Shape& shape) {
 }
 
 /// Derives each inner node from its children, keeping predictions only along the current path.
-class Unfolder {
+class Unpacker {
  public:
-  Unfolder(const Tree& tree, const Shape& shape, Predictions predictions)
+  Unpacker(const Tree& tree, const Shape& shape, Predictions predictions)
       : tree_(tree),
         shape_(shape),
         width_(shape.width()),
@@ -59,9 +59,9 @@ class Unfolder {
   }
 
   PlainTree run() {
-    walk(tree_, shape_, [&](std::size_t index, const Test* test) {
-      if (test != nullptr) {
-        open(*test);
+    walk(tree_, shape_, [&](std::size_t index, const SplitCondition* condition) {
+      if (condition != nullptr) {
+        open(*condition);
       } else {
         add_leaf(tree_.nodes[index].payload);
       }
@@ -84,9 +84,9 @@ class Unfolder {
     }
   }
 
-  void open(const Test& test) {
+  void open(const SplitCondition& condition) {
     open_.push_back(plain_.nodes.size());
-    plain_.nodes.push_back({test, 0, {}});
+    plain_.nodes.push_back({condition, 0, {}});
     if (!describes_inner()) return;
     plain_.nodes.back().statistics = records_.record();
     double* prediction = push_prediction();
@@ -155,11 +155,11 @@ class Unfolder {
 
 }  // namespace
 
-PlainTree unfold(const Tree& tree, const Shape& shape, Predictions predictions) {
-  return Unfolder(tree, shape, predictions).run();
+PlainTree unpack(const Tree& tree, const Shape& shape, Predictions predictions) {
+  return Unpacker(tree, shape, predictions).run();
 }
 
-std::shared_ptr<const Tree> fold(const PlainTree& tree, TreeWriter& writer) {
+std::shared_ptr<const Tree> pack(const PlainTree& tree, TreeWriter& writer) {
   const std::size_t width = tree.predictions.size() / tree.nodes.size();
   std::vector<std::size_t> waiting{0};
   while (!waiting.empty()) {
@@ -172,7 +172,7 @@ std::shared_ptr<const Tree> fold(const PlainTree& tree, TreeWriter& writer) {
       continue;
     }
     if (writer.describes_inner()) writer.describe(node.statistics, prediction);
-    writer.split(node.test, node.statistics.rows);
+    writer.split(node.condition, node.statistics.rows);
     waiting.push_back(node.right);
     waiting.push_back(index + 1);
   }
@@ -182,7 +182,7 @@ std::shared_ptr<const Tree> fold(const PlainTree& tree, TreeWriter& writer) {
 std::vector<std::uint32_t> preorder_numbers(const Tree& tree, const Shape& shape) {
   std::vector<std::uint32_t> numbers(tree.nodes.size);
   std::uint32_t next = 0;
-  walk(tree, shape, [&](std::size_t index, const Test*) { numbers[index] = next++; });
+  walk(tree, shape, [&](std::size_t index, const SplitCondition*) { numbers[index] = next++; });
   return numbers;
 }
 
