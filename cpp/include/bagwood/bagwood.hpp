@@ -11,4 +11,5 @@
 #include "bagwood/sampler.hpp"
 #include "bagwood/score.hpp"
 #include "bagwood/table.hpp"
+#include "bagwood/time_zone.hpp"
 #include "bagwood/train.hpp"

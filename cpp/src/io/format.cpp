@@ -13,7 +13,7 @@ namespace bagwood {
 namespace {
 
 constexpr std::string_view kMagic{"BAGWOOD\0", 8};
-constexpr std::uint32_t kVersion = 2;
+constexpr std::uint32_t kVersion = 3;
 constexpr std::size_t kChecksumSize = sizeof(std::uint64_t);
 
 /// What follows the magic.
