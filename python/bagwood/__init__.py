@@ -3,31 +3,32 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from bagwood import _released  # noqa: F401
 from bagwood._core import FormatError, InvalidParameterError, available_threads, instruction_set
 from bagwood._core import __version__ as __version__
-from bagwood._scorer import Scorer
+from bagwood._serving.scorer import Scorer
 
 if TYPE_CHECKING:
-    from bagwood._bagging import BaggingClassifier, BaggingRegressor
-    from bagwood._ensemble import merge
-    from bagwood._explain import oob_curve, oob_permutation_importance
-    from bagwood._files import load
-    from bagwood._forest import (
+    from bagwood._estimators.bagging import BaggingClassifier, BaggingRegressor
+    from bagwood._estimators.ensemble import merge
+    from bagwood._estimators.forest import (
         ExtraTreesClassifier,
         ExtraTreesRegressor,
         RandomForestClassifier,
         RandomForestRegressor,
     )
-    from bagwood._quantiles import QuantileForestRegressor
-    from bagwood._sampling import bootstrap_sample
-    from bagwood._sklearn import from_sklearn
-    from bagwood._tree import (
+    from bagwood._estimators.quantiles import QuantileForestRegressor
+    from bagwood._estimators.tree import (
         DecisionTreeClassifier,
         DecisionTreeRegressor,
         ExtraTreeClassifier,
         ExtraTreeRegressor,
     )
-    from bagwood._variance import variance_decomposition
+    from bagwood._exchange.files import load
+    from bagwood._exchange.sklearn import from_sklearn
+    from bagwood._fitting.sampling import bootstrap_sample
+    from bagwood._inspection.out_of_bag import oob_curve, oob_permutation_importance
+    from bagwood._inspection.variance import variance_decomposition
 
 __all__ = [
     "BaggingClassifier",
@@ -57,17 +58,18 @@ __all__ = [
 
 # These load when first used, so that a service that only scores never imports scikit-learn.
 _MODULES = {
-    "_bagging": "BaggingClassifier BaggingRegressor",
-    "_ensemble": "merge",
-    "_explain": "oob_curve oob_permutation_importance",
-    "_files": "load",
-    "_forest": "ExtraTreesClassifier ExtraTreesRegressor RandomForestClassifier "
+    "_estimators.bagging": "BaggingClassifier BaggingRegressor",
+    "_estimators.ensemble": "merge",
+    "_inspection.out_of_bag": "oob_curve oob_permutation_importance",
+    "_exchange.files": "load",
+    "_estimators.forest": "ExtraTreesClassifier ExtraTreesRegressor RandomForestClassifier "
     "RandomForestRegressor",
-    "_quantiles": "QuantileForestRegressor",
-    "_sampling": "bootstrap_sample",
-    "_sklearn": "from_sklearn",
-    "_tree": "DecisionTreeClassifier DecisionTreeRegressor ExtraTreeClassifier ExtraTreeRegressor",
-    "_variance": "variance_decomposition",
+    "_estimators.quantiles": "QuantileForestRegressor",
+    "_fitting.sampling": "bootstrap_sample",
+    "_exchange.sklearn": "from_sklearn",
+    "_estimators.tree": "DecisionTreeClassifier DecisionTreeRegressor ExtraTreeClassifier "
+    "ExtraTreeRegressor",
+    "_inspection.variance": "variance_decomposition",
 }
 _SUBMODULES = ("dask", "plot")
 

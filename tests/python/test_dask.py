@@ -108,7 +108,7 @@ def test_shards_agree_whatever_the_partitions_hold(client):
 
 def test_data_too_large_for_a_worker_is_never_gathered(client, monkeypatch):
     X = da.random.default_rng(0).random((40_000, 5), chunks=(4000, 5))
-    monkeypatch.setattr(bagwood._cluster.Cluster, "memory", lambda self: 2_000_000)
+    monkeypatch.setattr(bagwood.dask._cluster.Cluster, "memory", lambda self: 2_000_000)
     model = bagwood.dask.fit(make(RandomForestRegressor), X, X[:, 0], client=client)
     assert {tree.tree_.weighted_n_node_samples[0] for tree in model} == {10_000}
     rows = X[:99].compute()

@@ -5,15 +5,19 @@ pickle holds {name: (model, X, what the model said of X)}, and from version 2 al
 """
 
 import pickle
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import bagwood
 from common import ENSEMBLES, ESTIMATORS, assert_same_trees, data_for, make, scores_of
 
 RELEASED = Path(__file__).parent / "released"
+PARTS = pickle.loads((RELEASED / "version_2_parts.pickle").read_bytes())
 
 
 @pytest.mark.parametrize("kind", ESTIMATORS)
@@ -51,6 +55,48 @@ def test_version_2_opens_whole(name):
         if quantiles is not None:
             found = model.predict_quantiles(rows, [0.2, 0.7]), model.predict_interval(rows)
             np.testing.assert_array_equal(np.hstack(found), quantiles)
+
+
+def rows_of_parts(rows):
+    if rows != "frame":
+        return PARTS["matrix"] if rows == "matrix" else PARTS["matrix"][:, rows]
+    columns = PARTS["columns"]
+    return pd.DataFrame(columns).assign(
+        band=pd.cut(columns["band"], [0, 20, 50, 100]),
+        when=pd.to_datetime(columns["when"], unit="h", utc=True).tz_convert("America/New_York"),
+        blank=np.nan,
+    )
+
+
+@pytest.mark.parametrize("name", PARTS["models"])
+def test_the_parts_of_version_2_open_whole(name):
+    pickled, rows, expected = PARTS["models"][name]
+    model = pickle.loads(pickled)
+    for opened in (model, pickle.loads(pickle.dumps(model))):
+        score = opened.predict_proba if hasattr(opened, "classes_") else opened.predict
+        np.testing.assert_array_equal(score(rows_of_parts(rows)), expected)
+        if name in ("weighted", "listed"):
+            np.testing.assert_array_equal(opened.estimators_samples_, PARTS["samples"])
+
+
+def test_the_other_objects_of_version_2_open():
+    assert repr(pickle.loads(PARTS["variance"][0])) == PARTS["variance"][1]
+    np.testing.assert_array_equal(pickle.loads(PARTS["tree_"][0]).threshold, PARTS["tree_"][1])
+    unfitted = bagwood.BaggingRegressor(bagwood.ExtraTreeRegressor(max_depth=2), 7)
+    assert repr(pickle.loads(PARTS["unfitted"])) == repr(unfitted)
+
+
+@pytest.mark.parametrize("read", [bagwood.load, bagwood.Scorer])
+def test_binned_and_zoned_columns_of_version_2_are_read_as_they_were(read):
+    model, X = read(RELEASED / "version_2" / "binned_and_zoned.bagwood"), rows_of_parts("frame")
+    for rows in (X, X.assign(when=X["when"].dt.tz_convert(None))):
+        np.testing.assert_array_equal(model.predict(rows), PARTS["models"]["binned and zoned"][2])
+
+
+def test_a_released_scorer_opens_in_a_new_process_without_scikit_learn():
+    code = "import pickle, sys; pickle.load(sys.stdin.buffer); assert 'sklearn' not in sys.modules"
+    pickled = PARTS["models"]["scorer of classes"][0]
+    subprocess.run([sys.executable, "-c", code], input=pickled, check=True)
 
 
 @pytest.mark.parametrize("kind", ENSEMBLES)

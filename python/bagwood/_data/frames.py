@@ -1,0 +1,224 @@
+"""The few things done to data frames: pandas directly, and the others through Narwhals.
+
+Only pandas has labels that are not strings, and columns that may share one. Nothing but NumPy is
+imported until it is needed.
+"""
+
+import sys
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from bagwood._types import Array, Data
+
+
+class NamedColumns(dict[Hashable, Any]):
+    """A dict of arrays or lists, as a frame."""
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        lengths: dict[int, Hashable] = {}
+        for label, cells in self.items():
+            if isinstance(cells, str) or not hasattr(cells, "__len__"):
+                raise ValueError(f"X[{label!r}] is one value, but a dict X holds whole columns.")
+            lengths.setdefault(len(cells), label)
+        if len(lengths) > 1:
+            raise ValueError(f"The columns {list(lengths.values())} of X differ in length.")
+        return next(iter(lengths), 0), len(self)
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        """For the members of a bag that are not bagwood's."""
+        return np.array(list(self.values()), dtype).T
+
+
+class Incomplete(list[Any]):
+    """A column that some rows of a list lack. It is an error only to read it."""
+
+    first_lacking: int
+
+
+def named_cells(row: Any) -> Mapping[Hashable, Any] | None:
+    """A row's cells by name, if it has names of its own."""
+    if isinstance(row, Mapping):
+        return row
+    names: Any = ()
+    if isinstance(row, np.void):
+        names = row.dtype.names or ()
+    elif hasattr(row, "iloc"):
+        names = () if row.ndim != 1 or type(row.index).__name__ == "RangeIndex" else row.index
+    elif not any(name.startswith("_") for name in getattr(row, "_fields", "_")):
+        names = row._fields  # A named tuple has "_1" for a name that it could not keep.
+    return dict(zip(names, row, strict=True)) if len(names) else None
+
+
+def _of_named_rows(rows: Sequence[Any]) -> NamedColumns:
+    named = [named_cells(row) or {} for row in rows]
+    frame = NamedColumns()
+    for label in dict.fromkeys(chain.from_iterable(named)):
+        try:
+            frame[label] = [row[label] for row in named]
+        except KeyError:
+            frame[label] = column = Incomplete([None] * len(named))
+            column.first_lacking = [label in row for row in named].index(False)
+    return frame
+
+
+def as_frame(data: Data) -> Data:
+    """Other holders of named columns as frames, and anything else as it is."""
+    if isinstance(data, Mapping) and not is_sparse(data):
+        return NamedColumns(data)
+    if isinstance(data, list | tuple):
+        return _of_named_rows(data) if data and named_cells(data[0]) else data
+    if isinstance(data, np.ndarray):
+        names = data.dtype.names
+        return NamedColumns({name: data[name] for name in names}) if names else data
+    if isinstance(data, _if_imported("pyarrow", "RecordBatch") or ()):
+        return sys.modules["pyarrow"].table(data)
+    if isinstance(data, _if_imported("polars", "LazyFrame") or ()):
+        raise TypeError("X is a LazyFrame. Call its collect().")
+    return data
+
+
+def _if_imported(module: str, name: str) -> Any:
+    """None also while another thread is still importing it."""
+    return getattr(sys.modules.get(module), name, None)
+
+
+def is_sparse(data: Data) -> bool:
+    issparse = _if_imported("scipy.sparse", "issparse")
+    return bool(issparse and issparse(data))
+
+
+def is_pandas(data: Data) -> bool:
+    return isinstance(data, _if_imported("pandas", "DataFrame") or ())
+
+
+def is_frame(data: Data) -> bool:
+    if isinstance(data, np.ndarray | list | tuple) or is_sparse(data):
+        return False
+    if isinstance(data, NamedColumns):
+        return True
+    from narwhals.dependencies import is_into_dataframe
+
+    return is_into_dataframe(data)
+
+
+def wrapped(data: Data) -> Any:
+    """A frame or series in Narwhals, or else the data as it is."""
+    import narwhals.stable.v2 as nw
+
+    return nw.from_native(data, eager_only=True, allow_series=True, pass_through=True)
+
+
+def labels(frame: Data) -> tuple[Hashable, ...]:
+    if is_pandas(frame):
+        return tuple(frame.columns.tolist())
+    if isinstance(frame, NamedColumns):
+        return tuple(frame)
+    # Narwhals does not take an Arrow table with a name twice, even in a column that is not used.
+    return tuple(frame.column_names if hasattr(frame, "column_names") else wrapped(frame).columns)
+
+
+def take_columns(frame: Data, positions: Sequence[int]) -> Data:
+    """A column that is taken again gets a label of its own: "age", then "age#2"."""
+    known = labels(frame)
+    chosen = [known[position] for position in positions]
+    names: Sequence[Hashable] = chosen
+    if len(set(positions)) < len(positions):
+        names = (
+            _numbered(chosen)
+            if all(isinstance(label, str) for label in chosen)
+            else range(len(chosen))
+        )
+    if is_pandas(frame):
+        taken = frame.iloc[:, list(positions)]
+        return taken if names is chosen else taken.set_axis(names, axis=1)
+    if isinstance(frame, NamedColumns):
+        return NamedColumns(zip(names, map(frame.get, chosen), strict=True))
+    if hasattr(frame, "column_names"):
+        return frame.select(list(positions)).rename_columns(list(map(str, names)))
+    table = wrapped(frame)
+    return table.select(
+        table.get_column(str(old)).alias(str(new)) for old, new in zip(chosen, names, strict=True)
+    ).to_native()
+
+
+def _numbered(chosen: Sequence[Hashable]) -> list[str]:
+    times: dict[Hashable, int] = {}
+    names = []
+    for label in chosen:
+        times[label] = times.get(label, 0) + 1
+        names.append(f"{label}#{times[label]}" if times[label] > 1 else str(label))
+    return names
+
+
+def numeric_blocks(frame: Data) -> list[tuple[list[int], Array]]:
+    """Some of a pandas frame's plain numeric columns: their positions and matrix, for each type.
+
+    A frame of one type is usually one matrix already. Otherwise the columns are copied, where that
+    is quicker than making a series of each. A few rows become one matrix, if that rounds nothing.
+    """
+    if not is_pandas(frame):
+        return []
+    rows, size = frame.shape
+    by_type: dict[Any, list[int]] = {}
+    for position, dtype in enumerate(frame.dtypes.tolist()):
+        if isinstance(dtype, np.dtype) and dtype.kind in "biuf":
+            by_type.setdefault(dtype, []).append(position)
+    if rows <= 100 and len(by_type) > 1 and sum(map(len, by_type.values())) == size:
+        matrix = frame.to_numpy(np.float64)
+        if not (abs(matrix) >= 2**53).any():
+            return [(list(range(size)), matrix)]
+    return [
+        (own, (frame if len(own) == size else frame.take(own, axis=1)).to_numpy())
+        for own in by_type.values()
+        if len(own) == size or (len(own) > 6 and rows <= 10_000)
+    ]
+
+
+def columns(frame: Data) -> Iterator[Array]:
+    """Each column in its own type, with NaN or None where a value is missing."""
+    if is_pandas(frame):
+        for _, column in frame.items():
+            if column.dtype.kind in "fmM" or not column.hasnans:
+                yield column.to_numpy()
+            else:
+                yield column.astype(object).to_numpy(na_value=np.nan)
+        return
+    for series in wrapped(frame).iter_columns():
+        values = series.to_numpy()
+        rounded = (
+            series.dtype.is_integer() and values.dtype.kind == "f" and (abs(values) >= 2**53).any()
+        )
+        yield np.array(series.to_list(), dtype=object) if rounded else values
+
+
+def count_rows(data: Data) -> int:
+    return int(data.shape[0]) if hasattr(data, "shape") else len(data)
+
+
+def take_rows(data: Data, rows: Array) -> Data:
+    """These rows of an array, list, series, frame or sparse matrix, in its own type."""
+    if isinstance(data, np.ndarray):
+        return data.take(rows, axis=0) if data.flags.c_contiguous else data[rows]
+    if hasattr(data, "iloc"):
+        return data.take(rows)
+    if isinstance(data, NamedColumns):
+        return NamedColumns({label: take_rows(cells, rows) for label, cells in data.items()})
+    if is_sparse(data):
+        return (
+            data[rows]
+            if data.format in ("csr", "csc")
+            else data.tocsr()[rows].asformat(data.format)
+        )
+    if type(data).__module__ == "pyarrow.lib":
+        from bagwood._data import arrow as _arrow
+
+        return _arrow.take_rows(data, rows)
+    if (table := wrapped(data)) is not data:
+        return table[rows].to_native()
+    if isinstance(data, list | tuple):
+        return type(data)(data[row] for row in rows)
+    return data.take(rows) if hasattr(data, "take") else np.asarray(data)[rows]

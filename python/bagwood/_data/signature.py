@@ -1,0 +1,112 @@
+"""What a model takes and gives, and how a model file records that. It needs only NumPy."""
+
+import json
+from collections.abc import Hashable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from bagwood import _core
+from bagwood._core import FormatError, Kind
+from bagwood._data import json_values as _json
+from bagwood._data.schema import EMPTY, NUMBERS, Column, Columns
+from bagwood._types import Array, Floats
+
+# What C++ has no place for: the Python types of labels and classes.
+_TYPES = "python.types"
+
+
+@contextmanager
+def reading_attachment() -> Iterator[None]:
+    try:
+        yield
+    except (
+        ArithmeticError,
+        AttributeError,
+        LookupError,
+        RuntimeError,
+        TypeError,
+        ValueError,
+    ) as error:
+        raise FormatError(f"The model is damaged: its description has {error!r}") from None
+
+
+def by_output(side_by_side: Floats, classes: Sequence[Array]) -> Any:
+    """As users get it: split into a list for a classifier, with one output unwrapped."""
+    if not classes:
+        return side_by_side[..., 0] if side_by_side.shape[-1] == 1 else side_by_side
+    if len(classes) == 1:
+        return side_by_side
+    return np.split(side_by_side, np.cumsum([len(own) for own in classes])[:-1], axis=-1)
+
+
+def predictions(side_by_side: Floats, classes: Sequence[Array]) -> Array:
+    """The values, or the most probable classes. A tie goes to the first."""
+    scores = by_output(side_by_side, classes)
+    if not classes:
+        return np.asarray(scores)
+    if len(classes) == 1:
+        return np.asarray(classes[0].take(_core.most_probable(scores)))
+    columns = [own.take(_core.most_probable(one)) for own, one in zip(classes, scores, strict=True)]
+    is_mixed = len({column.dtype.kind for column in columns}) > 1
+    return np.stack(columns, axis=1, dtype=object if is_mixed else None)
+
+
+@dataclass(frozen=True)
+class Signature:
+    size: int
+    labels: tuple[Hashable, ...] | None
+    schema: Columns
+    classes: list[Array]
+    is_hard: bool
+
+    def to_model(self, forest: _core.Forest, attachments: dict[str, bytes]) -> _core.Model:
+        features = []
+        for position in range(self.size if self.labels or self.schema else 0):
+            column = self.schema.get(position, NUMBERS)
+            name = str(self.labels[position]) if self.labels else ""
+            features.append(_core.Feature(name, column.kind or Kind.number, column.names))
+        names = [str(label) for own in self.classes for label in own.tolist()]
+        return _core.Model(forest, features, names, self.is_hard, attachments)
+
+    def types(self) -> dict[str, bytes]:
+        """The attachment from which of_model() gives this back."""
+        are_names = self.labels and all(type(label) is str for label in self.labels)
+        types = {
+            "labels": "names" if are_names else _json.encode(self.labels, "A column's label"),
+            "classes": _json.encode(self.classes, "A class"),
+            "empty": [position for position, column in self.schema.items() if column == EMPTY],
+        }
+        return {_TYPES: json.dumps(types).encode()}
+
+    @classmethod
+    def of_model(cls, model: _core.Model) -> "Signature":
+        with reading_attachment():
+            return cls._read(model)
+
+    @classmethod
+    def _read(cls, model: _core.Model) -> "Signature":
+        shape = model.forest().shape()
+        names, categorical = model.names(), shape.category_values()
+        schema = dict.fromkeys(categorical, Column(is_categorical=True))
+        for position, (kind, texts) in model.other_than_numbers().items():
+            schema[position] = Column(kind, position in categorical, tuple(texts))
+        if (attached := model.attachment(_TYPES)) is None:  # It was saved by C++.
+            labels = tuple(names) if names and all(names) else None
+            texts, ends = model.labels(), np.cumsum(shape.classes).tolist()
+            classes = [
+                np.array(texts[end - size : end], object) if texts else np.arange(size)
+                for size, end in zip(shape.classes, ends, strict=True)
+            ]
+        else:
+            types = json.loads(attached)
+            labels = tuple(names) if types["labels"] == "names" else _json.decode(types["labels"])
+            classes = _json.decode(types["classes"])
+            schema |= dict.fromkeys(types["empty"], EMPTY)
+        if [own.shape for own in classes] != [(size,) for size in shape.classes] or (
+            labels is not None and len(set(labels)) != shape.features
+        ):
+            raise ValueError("the wrong number of classes or labels")
+        return cls(shape.features, labels, schema, classes, model.is_hard())

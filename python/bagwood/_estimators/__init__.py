@@ -1,0 +1,1 @@
+"""The estimators: parameters in, one fitted state out."""

@@ -1,0 +1,1 @@
+"""Model files, scikit-learn's classes and ONNX."""

@@ -1,0 +1,1 @@
+"""How members are sampled and fitted, and the state that a fit leaves."""

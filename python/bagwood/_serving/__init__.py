@@ -1,0 +1,1 @@
+"""Scoring in a service. It imports NumPy only."""
