@@ -22,6 +22,7 @@ template <class T>
 using Array = py::array_t<T, py::array::c_style | py::array::forcecast>;
 
 void register_errors(py::module_& module);
+void register_threads(py::module_& module);
 void register_table(py::module_& module);
 void register_sampler(py::module_& module);
 void register_forest(py::module_& module);
@@ -45,9 +46,18 @@ inline Voting voting_of(bool hard) { return hard ? Voting::hard : Voting::soft; 
 /// `progress` must outlive the result.
 Execution interruptible(int threads, py::handle progress = py::none());
 
+/// Use it in place of py::gil_scoped_release, which aborts the process if Python exits meanwhile.
+class ReleasedGil {
+ public:
+  ReleasedGil();
+  ReleasedGil(const ReleasedGil&) = delete;
+  ReleasedGil& operator=(const ReleasedGil&) = delete;
+  ~ReleasedGil();
+};
+
 template <class Work>
 auto without_gil(const Work& work) {
-  const py::gil_scoped_release release;
+  const ReleasedGil released;
   return work();
 }
 

@@ -4,14 +4,6 @@
 
 namespace bagwood::python {
 
-Execution interruptible(int threads, py::handle progress) {
-  return {threads, [progress](std::size_t trees_grown) {
-            const py::gil_scoped_acquire acquire;
-            if (PyErr_CheckSignals() != 0) throw py::error_already_set();
-            if (!progress.is_none()) progress(trees_grown);
-          }};
-}
-
 void register_errors(py::module_& module) {
   // scikit-learn's error for a bad parameter is both of these, and programs catch either.
   const py::tuple bases = py::make_tuple(py::handle(PyExc_ValueError), py::handle(PyExc_TypeError));

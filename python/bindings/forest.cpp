@@ -71,7 +71,7 @@ void register_forest(py::module_& module) {
   forests.def("__len__", &Forest::size)
       .def("member", &Forest::member)
       .def_static("merge", &Forest::merge)
-      .def("move_features", &move_features, py::call_guard<py::gil_scoped_release>())
+      .def("move_features", &move_features, py::call_guard<ReleasedGil>())
       .def("with_category_values", &Forest::with_category_values)
       .def("feature_importances",
            [](const Forest& forest, int threads) {

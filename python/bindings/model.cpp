@@ -33,13 +33,13 @@ void register_model(py::module_& module) {
           [](const std::filesystem::path& path, bool map) {
             return Model::load(path, map ? Loading::map : Loading::read);
           },
-          py::call_guard<py::gil_scoped_release>())
+          py::call_guard<ReleasedGil>())
       .def_static("from_bytes",
                   [](const py::bytes& bytes) {
                     const auto view = static_cast<std::string_view>(bytes);
                     return without_gil([&] { return Model::from_bytes(view); });
                   })
-      .def("save", &Model::save, py::call_guard<py::gil_scoped_release>())
+      .def("save", &Model::save, py::call_guard<ReleasedGil>())
       .def("to_bytes",
            [](const Model& model) {
              return py::bytes(without_gil([&] { return model.to_bytes(); }));

@@ -3,6 +3,7 @@
 PYBIND11_MODULE(_core, module) {
   using namespace bagwood::python;
   register_errors(module);
+  register_threads(module);
   register_table(module);
   register_sampler(module);
   register_forest(module);
@@ -13,7 +14,4 @@ PYBIND11_MODULE(_core, module) {
   module.attr("__version__") = BAGWOOD_VERSION;
   module.def("instruction_set", &bagwood::instruction_set,
              "The kernels in use: 'avx2' or 'baseline'. BAGWOOD_ISA=baseline forces the latter.");
-  module.def("count_threads", &bagwood::count_threads);
-  module.def("available_threads", &bagwood::available_threads,
-             "The cores left by the affinity mask, the cgroup's CPU quota and OMP_NUM_THREADS.");
 }

@@ -9,6 +9,8 @@
 #include <thread>
 #include <vector>
 
+#include "base/system.hpp"
+
 namespace bagwood {
 namespace {
 
@@ -38,7 +40,9 @@ struct Worker::Shared {
   const Execution& execution;
   std::atomic<std::size_t> next_task{0};
   std::atomic<std::size_t> trees_grown{0};
+  std::atomic<std::size_t> started_helpers{0};
   std::atomic<bool> failed{false};
+  std::atomic<bool> may_work{false};
   Clock::time_point next_report = Clock::now() + kReportEvery;
 
   std::mutex mutex;
@@ -77,10 +81,15 @@ int count_threads(int threads) {
 void run_parallel(std::size_t tasks, std::size_t threads, const Execution& execution,
                   const std::function<void(Worker&)>& work) {
   Worker::Shared shared(tasks, execution);
+  const std::size_t wanted = std::min(threads, tasks);
+  // Under a limit, threads start one at a time, and none takes memory that the next needs to start.
+  const bool is_limited = wanted > 1 && has_address_limit();
   const auto help = [&] {
     // The runtime may allocate a thread's exception state on first use, and aborts if it cannot.
     // Use it now, so that running out of memory later can be thrown.
     [[maybe_unused]] const volatile int in_flight = std::uncaught_exceptions();
+    ++shared.started_helpers;
+    while (is_limited && !shared.may_work) std::this_thread::yield();
     Worker worker(shared, false);
     shared.guard([&] { work(worker); });
     const std::lock_guard lock(shared.mutex);
@@ -90,10 +99,14 @@ void run_parallel(std::size_t tasks, std::size_t threads, const Execution& execu
 
   std::vector<std::thread> helpers;
   try {
-    while (helpers.size() + 1 < std::min(threads, tasks)) helpers.emplace_back(help);
+    while (helpers.size() + 1 < wanted && (!is_limited || has_room_for_thread())) {
+      helpers.emplace_back(help);
+      while (is_limited && shared.started_helpers < helpers.size()) std::this_thread::yield();
+    }
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
     // The system has no more threads to give. Those that started do all the work.
   }
+  shared.may_work = true;
 
   Worker caller(shared, true);
   shared.guard([&] { work(caller); });

@@ -90,14 +90,20 @@ T tightest_in_cgroups(const std::string& root, const std::string& controller,
   return limit;
 }
 
+#ifndef _WIN32
+/// 0 if there is none.
+std::int64_t own_limit(decltype(RLIMIT_AS) resource) {
+  rlimit own{};
+  const bool is_set = getrlimit(resource, &own) == 0 && own.rlim_cur != RLIM_INFINITY;
+  return is_set ? static_cast<std::int64_t>(own.rlim_cur) : 0;
+}
+#endif
+
 std::int64_t memory_limit() {
   std::int64_t limit = cgroup_memory_limit();
 #ifndef _WIN32
   limit = tighter<std::int64_t>(limit, sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
-  rlimit own{};
-  if (getrlimit(RLIMIT_AS, &own) == 0 && own.rlim_cur != RLIM_INFINITY) {
-    limit = tighter(limit, static_cast<std::int64_t>(own.rlim_cur));
-  }
+  limit = tighter(tighter(limit, own_limit(RLIMIT_AS)), own_limit(RLIMIT_DATA));
 #endif
   return limit;
 }
@@ -153,6 +159,10 @@ std::shared_ptr<void> allocate(std::size_t bytes) {
 
 #ifdef _WIN32
 
+bool has_address_limit() { return false; }
+
+bool has_room_for_thread() { return true; }
+
 std::FILE* open_file(const std::filesystem::path& path, const char* mode) {
   return _wfopen(path.c_str(), std::filesystem::path(mode).c_str());
 }
@@ -167,6 +177,14 @@ std::shared_ptr<const void> map_file(std::FILE* /*file*/, std::size_t /*size*/) 
 }
 
 #else
+
+bool has_address_limit() { return own_limit(RLIMIT_AS) > 0 || own_limit(RLIMIT_DATA) > 0; }
+
+bool has_room_for_thread() {
+  const std::size_t bytes = std::max<std::int64_t>(own_limit(RLIMIT_STACK), 8 << 20) + (2 << 20);
+  void* room = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  return room != MAP_FAILED && munmap(room, bytes) == 0;
+}
 
 std::FILE* open_file(const std::filesystem::path& path, const char* mode) {
   return std::fopen(path.c_str(), mode);

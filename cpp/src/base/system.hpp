@@ -22,6 +22,13 @@ int cgroup_cpu_quota(const std::string& root = "");
 /// The least of those cgroups' limits on memory, in bytes; 0 if none is set.
 std::int64_t cgroup_memory_limit(const std::string& root = "");
 
+/// Whether the process has a limit on its address space or data, so that a small allocation can
+/// fail.
+bool has_address_limit();
+
+/// Whether that limit leaves room for one more thread's stack and thread-local data.
+bool has_room_for_thread();
+
 inline constexpr std::size_t kHugePage = std::size_t{2} << 20;
 
 /// Uninitialised memory, aligned to a cache line. From kHugePage up it asks for huge pages, which
