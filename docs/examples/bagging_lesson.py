@@ -9,6 +9,7 @@ from pathlib import Path
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
+from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.linear_model import Ridge
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, PolynomialFeatures
@@ -32,8 +33,8 @@ points = noisy_points(0)
 grid = pd.DataFrame({"x": np.linspace(points.x.min(), points.x.max(), 400)})
 
 
-def distance_from_curve(prediction):
-    return np.sqrt(np.mean((prediction - curve(grid.x)) ** 2))
+def distance_from_curve(prediction, x=grid.x):
+    return np.sqrt(np.mean((prediction - curve(x)) ** 2))
 
 
 def start_plot(ax, title):
@@ -85,6 +86,42 @@ for name, member in {
 }.items():
     bag = BaggingRegressor(member, n_estimators=100, random_state=0).fit(points[["x"]], points.y)
     show(f"bagged_{name}", f"100 bagged {name}", bag.predict(grid), bag.predict_members(grid).T)
+alone = polynomial.fit(points[["x"]], points.y).predict(grid)
+print(f"One polynomial: {distance_from_curve(alone):.2f} from the true curve")
+
+
+# One data set can be lucky, so the comparison is repeated on many.
+class Polynomial(RegressorMixin, BaseEstimator):
+    """The pipeline's least-squares fit, without the checks that would take most of the time."""
+
+    def fit(self, X, y):
+        self.coefficients_ = np.linalg.lstsq(np.vander(X[:, 0], 5), y, rcond=None)[0]
+        return self
+
+    def predict(self, X):
+        return np.polyval(self.coefficients_, X[:, 0])
+
+
+def distances_alone_and_bagged(member, seed):
+    data = noisy_points(seed)
+    X, y = data[["x"]].to_numpy(), data.y.to_numpy()
+    xs = np.linspace(X.min(), X.max(), 400)
+    models = member, BaggingRegressor(member, n_estimators=100, random_state=seed)
+    return [distance_from_curve(model.fit(X, y).predict(xs[:, None]), xs) for model in models]
+
+
+figure, axes = plt.subplots(1, 2, figsize=(8, 4), layout="constrained")
+members = {"Trees": DecisionTreeRegressor(max_depth=3), "Polynomials": Polynomial()}
+for ax, (name, member) in zip(axes, members.items(), strict=True):
+    alone, bagged = np.array([distances_alone_and_bagged(member, seed) for seed in range(200)]).T
+    ax.axline((1, 1), (2, 2), color="0.4", linestyle="--", label="no change")
+    ax.scatter(alone, bagged, s=10, alpha=0.6, label="one data set")
+    ax.set(title=name, xlabel="distance of one model", ylabel="distance of 100 bagged")
+    ax.set(xlim=(0, 7), ylim=(0, max(7, bagged.max() + 0.3)))
+    wins = (bagged < alone).mean()
+    print(f"| {name} | {alone.mean():.2f} | {bagged.mean():.2f} | {wins:.0%} |")
+axes[0].legend(loc="upper left")
+figure.savefig(folder / "many_data_sets.png")
 
 # The bootstrap on its own: how far might the mean of these 30 values be off?
 means = [bootstrap_sample(points.y, random_state=seed).mean() for seed in range(2000)]
