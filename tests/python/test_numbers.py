@@ -209,12 +209,15 @@ def test_any_type_and_layout_gives_the_same_model(layout, dtype, tmp_path):
 
 
 @pytest.mark.parametrize("kind", FORESTS)
-def test_threads_and_instruction_sets_change_no_bit(kind, monkeypatch):
+@pytest.mark.parametrize("isas", [["baseline"], ["avx2", "baseline"]], ids="+".join)
+def test_threads_and_instruction_sets_change_no_bit(kind, isas, monkeypatch):
     X, y = data_for(kind(), rows=3000, columns=8)
     X[::7, 1] = np.nan
     results = set()
-    for isa in ("avx2", "baseline"):
+    for isa in isas:
         monkeypatch.setenv("BAGWOOD_ISA", isa)
+        if isa == "avx2" and bagwood.instruction_set() != "avx2":
+            pytest.skip("needs AVX2")
         for n_jobs in (1, 2, 7):
             forest = make(kind, n_estimators=40, bootstrap=True, oob_score=True, n_jobs=n_jobs).fit(
                 X, y
