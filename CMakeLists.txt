@@ -1,6 +1,15 @@
 cmake_minimum_required(VERSION 3.21)
 project(bagwood VERSION 0.2.0 LANGUAGES CXX)
 
+if(MSVC OR CMAKE_CXX_SIMULATE_ID STREQUAL "MSVC")
+  message(FATAL_ERROR
+    "bagwood's kernels use the vector extensions of GCC and Clang, so it cannot be built with the "
+    "MSVC toolchain. Build and install it with MinGW-w64:\n"
+    "  cmake -B build -G Ninja -DCMAKE_CXX_COMPILER=g++\n"
+    "That also makes bagwood_c.dll, whose C interface an MSVC project can link as bagwood::c. "
+    "For pip, set the environment variables CXX=g++ and CMAKE_GENERATOR=Ninja.")
+endif()
+
 option(BAGWOOD_INSTALL "Install the C++ library" ${PROJECT_IS_TOP_LEVEL})
 option(BAGWOOD_WERROR "Treat warnings as errors" OFF)
 if(PROJECT_IS_TOP_LEVEL)

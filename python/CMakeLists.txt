@@ -8,4 +8,7 @@ target_compile_definitions(_core PRIVATE BAGWOOD_VERSION="${PROJECT_VERSION}")
 # The bindings do little work, and take long to optimise.
 target_compile_options(_core PRIVATE ${BAGWOOD_WARNINGS} $<$<CONFIG:Release>:-O2>)
 target_precompile_headers(_core PRIVATE bindings/bindings.hpp)
+if(MINGW)
+  target_link_options(_core PRIVATE -static)  # Python's users have none of MinGW's DLLs.
+endif()
 install(TARGETS _core DESTINATION bagwood COMPONENT python)

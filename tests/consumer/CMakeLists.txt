@@ -15,7 +15,7 @@ foreach(source IN ITEMS train.cpp score.cpp score_from_c.c)
   target_compile_options(${name} PRIVATE -Wall -Wextra -Wpedantic -Werror)
   target_link_libraries(${name} PRIVATE bagwood::bagwood)
 endforeach()
-set_target_properties(score_from_c PROPERTIES C_STANDARD 99 LINKER_LANGUAGE CXX)
+set_target_properties(score_from_c PROPERTIES C_STANDARD 99)
 
 enable_testing()
 add_test(NAME train COMMAND train fruit.bagwood)
@@ -31,3 +31,11 @@ if(kind STREQUAL "STATIC_LIBRARY" AND CMAKE_NM)
     PASS_REGULAR_EXPRESSION "bagwood::predict"
     FAIL_REGULAR_EXPRESSION "bagwood::(train|Sampler|TreeWriter|Workset|[a-z0-9]+::make_grower)")
 endif()
+
+# A project with no C++ of its own is configured apart, since languages are enabled for a whole build.
+add_test(NAME only_c COMMAND ${CMAKE_CTEST_COMMAND}
+  --build-and-test ${CMAKE_CURRENT_SOURCE_DIR}/only_c only_c --build-generator ${CMAKE_GENERATOR}
+  --build-noclean
+  --build-options "-DCMAKE_PREFIX_PATH=${CMAKE_PREFIX_PATH}" "-DBAGWOOD_SOURCE=${BAGWOOD_SOURCE}"
+  --test-command score_from_c ${CMAKE_CURRENT_BINARY_DIR}/fruit.bagwood)
+set_tests_properties(only_c PROPERTIES FIXTURES_REQUIRED model)

@@ -17,10 +17,19 @@ inline constexpr double kNaN = std::numeric_limits<double>::quiet_NaN();
 /// Forces an instruction set while it lives.
 class ForcedIsa {
  public:
-  explicit ForcedIsa(const char* name) { setenv("BAGWOOD_ISA", name, 1); }
+  explicit ForcedIsa(const char* name) { set(name); }
   ForcedIsa(const ForcedIsa&) = delete;
   ForcedIsa& operator=(const ForcedIsa&) = delete;
-  ~ForcedIsa() { unsetenv("BAGWOOD_ISA"); }
+  ~ForcedIsa() { set(""); }
+
+ private:
+  static void set(const char* name) {
+#ifdef _WIN32
+    _putenv_s("BAGWOOD_ISA", name);
+#else
+    setenv("BAGWOOD_ISA", name, 1);
+#endif
+  }
 };
 
 inline double bell(Random& random) { return random.unit() + random.unit() + random.unit() - 1.5; }

@@ -1,6 +1,10 @@
 // The whole public interface. docs/cpp.md is the guide to it.
 #pragma once
 
+#ifdef _MSC_VER
+#error "With MSVC, use bagwood's C interface: include <bagwood/bagwood.h> and link bagwood_c.dll."
+#endif
+
 #include "bagwood/error.hpp"
 #include "bagwood/execution.hpp"
 #include "bagwood/explain.hpp"

@@ -1,9 +1,7 @@
 #include "base/files.hpp"
 
-#include <cerrno>
 #include <random>
 #include <system_error>
-#include <utility>
 
 #include "base/system.hpp"
 
@@ -12,67 +10,64 @@ namespace {
 
 namespace fs = std::filesystem;
 
-void check(bool succeeded, const char* what, const fs::path& path) {
-  if (!succeeded) throw fs::filesystem_error(what, path, {errno, std::generic_category()});
+/// Follows symbolic links, even to a file that does not exist yet. They must not form a loop.
+fs::path destination_of(fs::path path) {
+  while (fs::is_symlink(path)) path = path.parent_path() / fs::read_symlink(path);
+  return path;
 }
 
-}  // namespace
+void write_and_rename(const fs::path& path, std::string_view bytes) {
+  const fs::file_status earlier = fs::status(path);  // It throws on a loop of links.
+  const bool replaces = fs::exists(earlier);
+  if (replaces && !fs::is_regular_file(earlier)) {
+    const auto cause =
+        fs::is_directory(earlier) ? std::errc::is_a_directory : std::errc::invalid_argument;
+    throw fs::filesystem_error("Cannot replace", path, std::make_error_code(cause));
+  }
 
-InputFile::InputFile(fs::path path)
-    : path_(std::move(path)), file_(open_file(path_, "rb"), std::fclose) {
-  check(file_ != nullptr, "Cannot open", path_);
-}
-
-std::size_t InputFile::read_into(void* memory, std::size_t most) {
-  check(std::fseek(file_.get(), 0, SEEK_SET) == 0, "Cannot read", path_);
-  const std::size_t size = std::fread(memory, 1, most, file_.get());
-  check(std::ferror(file_.get()) == 0, "Cannot read", path_);
-  return size;
-}
-
-std::string InputFile::start(std::size_t most) {
-  std::string bytes(most, '\0');
-  bytes.resize(read_into(bytes.data(), most));
-  return bytes;
-}
-
-Contents InputFile::read() {
-  const std::size_t size = file_size(file_.get());
-  const std::shared_ptr<void> memory = allocate(size);
-  return {memory, read_into(memory.get(), size)};
-}
-
-Contents InputFile::map() {
-  const std::size_t size = file_size(file_.get());
-  if (size == 0) return read();
-  Contents contents{map_file(file_.get(), size), size};
-  check(contents.memory != nullptr, "Cannot map", path_);
-  return contents;
-}
-
-void replace_file(const fs::path& path, std::string_view bytes) {
-  const fs::path target = fs::weakly_canonical(fs::absolute(path));
-  const fs::file_status earlier = fs::status(target);
-  errno = fs::is_directory(earlier) ? EISDIR : EINVAL;
-  check(!fs::exists(earlier) || fs::is_regular_file(earlier), "Cannot replace", path);
-
+  const fs::path target = destination_of(fs::absolute(path));
   std::random_device random;
   const fs::path draft =
       target.parent_path() / (".bagwood-" + std::to_string(random()) + std::to_string(random()));
-  FileHandle file(open_file(draft, "wbx"), std::fclose);
-  check(file != nullptr, "Cannot create", path);
+  auto file = std::make_unique<File>(
+      draft, replaces ? File::Opening::create_private : File::Opening::create);
   try {
-    if (fs::exists(earlier)) fs::permissions(draft, earlier.permissions());
-    check(std::fwrite(bytes.data(), 1, bytes.size(), file.get()) == bytes.size() &&
-              std::fflush(file.get()) == 0 && write_to_disk(file.get()) &&
-              std::fclose(file.release()) == 0,
-          "Cannot write", path);
-    fs::rename(draft, target);
+    if (replaces) file->copy_access_from(target);
+    file->write(bytes);
+    file.reset();
+    rename_over(draft, target);
   } catch (...) {
     file.reset();
     std::error_code ignored;
     fs::remove(draft, ignored);
     throw;
+  }
+}
+
+}  // namespace
+
+std::string InputFile::start(std::size_t most) const {
+  std::string bytes(most, '\0');
+  bytes.resize(file_.read(bytes.data(), most));
+  return bytes;
+}
+
+Contents InputFile::read() const {
+  const std::size_t size = file_.size();
+  const std::shared_ptr<void> memory = allocate(size);
+  return {memory, file_.read(memory.get(), size)};
+}
+
+Contents InputFile::map() const {
+  const std::size_t size = file_.size();
+  return size == 0 ? read() : Contents{file_.map(size), size};
+}
+
+void replace_file(const fs::path& path, std::string_view bytes) {
+  try {
+    write_and_rename(path, bytes);
+  } catch (const fs::filesystem_error& error) {  // The caller knows nothing of the draft's name.
+    throw fs::filesystem_error("Cannot save", path, error.code());
   }
 }
 

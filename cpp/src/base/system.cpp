@@ -1,28 +1,17 @@
 #include "base/system.hpp"
 
 #include <algorithm>
-#include <cerrno>
 #include <cmath>
 #include <cstdlib>
 #include <fstream>
 #include <new>
 #include <string_view>
-#include <thread>
-
-#ifdef _WIN32
-#include <io.h>
-#else
-#include <sched.h>
-#include <sys/mman.h>
-#include <sys/resource.h>
-#include <sys/stat.h>
-#include <unistd.h>
-#endif
 
 #include "bagwood/error.hpp"
 #include "bagwood/execution.hpp"
 #include "base/bits.hpp"
 #include "base/check.hpp"
+#include "base/native.hpp"
 
 namespace bagwood {
 namespace {
@@ -34,20 +23,6 @@ bool supports_avx2() {
 #else
   return false;
 #endif
-}
-
-int cores_in_affinity() {
-#ifdef __linux__
-  cpu_set_t cores;
-  if (sched_getaffinity(0, sizeof cores, &cores) == 0) return CPU_COUNT(&cores);
-#endif
-  return static_cast<int>(std::thread::hardware_concurrency());
-}
-
-/// The lower of two limits, where 0 is no limit.
-template <class T>
-T tighter(T a, T b) {
-  return a > 0 && (b <= 0 || a < b) ? a : std::max<T>(b, 0);
 }
 
 int quota_in(const std::string& folder) {
@@ -90,24 +65,6 @@ T tightest_in_cgroups(const std::string& root, const std::string& controller,
   return limit;
 }
 
-#ifndef _WIN32
-/// 0 if there is none.
-std::int64_t own_limit(decltype(RLIMIT_AS) resource) {
-  rlimit own{};
-  const bool is_set = getrlimit(resource, &own) == 0 && own.rlim_cur != RLIM_INFINITY;
-  return is_set ? static_cast<std::int64_t>(own.rlim_cur) : 0;
-}
-#endif
-
-std::int64_t memory_limit() {
-  std::int64_t limit = cgroup_memory_limit();
-#ifndef _WIN32
-  limit = tighter<std::int64_t>(limit, sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
-  limit = tighter(tighter(limit, own_limit(RLIMIT_AS)), own_limit(RLIMIT_DATA));
-#endif
-  return limit;
-}
-
 }  // namespace
 
 InstructionSet chosen_instruction_set() {
@@ -134,7 +91,7 @@ std::int64_t cgroup_memory_limit(const std::string& root) {
 void require_memory(double bytes, const std::string& what) {
   constexpr double kMebibyte = 1 << 20;
   if (bytes < 64 * kMebibyte) return;  // Not worth reading the limits.
-  const auto limit = static_cast<double>(memory_limit());
+  const auto limit = static_cast<double>(tighter(cgroup_memory_limit(), native_memory_limit()));
   require<TooLarge>(limit == 0 || bytes <= limit, what, " would take about ",
                     std::round(bytes / kMebibyte), " MiB, but this process may use ",
                     std::round(limit / kMebibyte), " MiB");
@@ -151,58 +108,8 @@ std::shared_ptr<void> allocate(std::size_t bytes) {
   const bool huge = bytes >= kHugePage;
   const std::align_val_t alignment{huge ? kHugePage : 64};
   void* memory = ::operator new(bytes, alignment);
-#ifdef __linux__
-  if (huge) madvise(memory, bytes, MADV_HUGEPAGE);
-#endif
+  if (huge) ask_for_huge_pages(memory, bytes);
   return {memory, [alignment](void* address) { ::operator delete(address, alignment); }};
 }
-
-#ifdef _WIN32
-
-bool has_address_limit() { return false; }
-
-bool has_room_for_thread() { return true; }
-
-std::FILE* open_file(const std::filesystem::path& path, const char* mode) {
-  return _wfopen(path.c_str(), std::filesystem::path(mode).c_str());
-}
-
-std::size_t file_size(std::FILE* file) { return std::max(_filelengthi64(_fileno(file)), 0LL); }
-
-bool write_to_disk(std::FILE* file) { return _commit(_fileno(file)) == 0; }
-
-std::shared_ptr<const void> map_file(std::FILE* /*file*/, std::size_t /*size*/) {
-  errno = ENOSYS;
-  return nullptr;
-}
-
-#else
-
-bool has_address_limit() { return own_limit(RLIMIT_AS) > 0 || own_limit(RLIMIT_DATA) > 0; }
-
-bool has_room_for_thread() {
-  const std::size_t bytes = std::max<std::int64_t>(own_limit(RLIMIT_STACK), 8 << 20) + (2 << 20);
-  void* room = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  return room != MAP_FAILED && munmap(room, bytes) == 0;
-}
-
-std::FILE* open_file(const std::filesystem::path& path, const char* mode) {
-  return std::fopen(path.c_str(), mode);
-}
-
-std::size_t file_size(std::FILE* file) {
-  struct stat status{};
-  return fstat(fileno(file), &status) == 0 ? status.st_size : 0;
-}
-
-bool write_to_disk(std::FILE* file) { return fsync(fileno(file)) == 0; }
-
-std::shared_ptr<const void> map_file(std::FILE* file, std::size_t size) {
-  void* memory = mmap(nullptr, size, PROT_READ, MAP_SHARED, fileno(file), 0);
-  if (memory == MAP_FAILED) return nullptr;
-  return {memory, [size](void* address) { munmap(address, size); }};
-}
-
-#endif
 
 }  // namespace bagwood

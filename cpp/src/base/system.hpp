@@ -1,10 +1,8 @@
-// Every call to the operating system and the CPU is behind this header.
+// What the CPU and the operating system offer this process. Files are in files.hpp.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
-#include <cstdio>
-#include <filesystem>
 #include <memory>
 #include <string>
 
@@ -34,12 +32,5 @@ inline constexpr std::size_t kHugePage = std::size_t{2} << 20;
 /// Uninitialised memory, aligned to a cache line. From kHugePage up it asks for huge pages, which
 /// spare deep trees and long columns most of their page faults and TLB misses.
 std::shared_ptr<void> allocate(std::size_t bytes);
-
-// What files.hpp needs beyond the standard library. A failure gives null or false, and sets errno.
-
-std::FILE* open_file(const std::filesystem::path& path, const char* mode);
-std::size_t file_size(std::FILE* file);
-bool write_to_disk(std::FILE* file);
-std::shared_ptr<const void> map_file(std::FILE* file, std::size_t size);
 
 }  // namespace bagwood
