@@ -22,12 +22,14 @@ inline constexpr std::size_t kMaxColumnsWithCategories = std::size_t{1} << 20;
 using CategoryValues = std::map<std::size_t, std::vector<double>>;
 
 struct Categories;
+struct DerivedFeature;
+struct DerivedFeatures;
 
 enum class Criterion : std::uint8_t { gini, entropy, squared_error, poisson, absolute_error };
 
 /// What a forest takes and gives.
 struct Shape {
-  std::size_t features = 0;
+  std::size_t features = 0;  ///< The columns of the caller's table.
   std::size_t outputs = 1;
   std::vector<std::uint32_t> classes;  ///< How many each output has; empty for regression.
 
@@ -36,8 +38,27 @@ struct Shape {
 
   std::shared_ptr<const Categories> categories{};  ///< Null if every feature is ordered.
 
+  std::shared_ptr<const DerivedFeatures> derived{};  ///< Null if trees split only on columns.
+
+  /// The categorical columns that training set aside as ids, in ascending order.
+  std::vector<std::uint32_t> id_columns{};
+
+  /// The categories of each categorical column. Setting them throws InvalidData if they are unfit.
   CategoryValues category_values() const;
   void set_category_values(CategoryValues values);
+
+  /// What the forest computes from its columns: see derived.hpp. Setting them checks them likewise.
+  const std::vector<DerivedFeature>& derived_features() const;
+  void set_derived_features(std::vector<DerivedFeature> all);
+
+  /// How many features a split can name: the columns, and after them the derived features.
+  std::size_t split_features() const;
+
+  /// The column that a split feature is, or is derived from. For a sum, it is the first of them.
+  std::size_t column_of(std::size_t feature) const;
+
+  /// Whether any derived feature is a sum of columns.
+  bool is_oblique() const;
 
   bool is_classifier() const { return !classes.empty(); }
 

@@ -93,6 +93,18 @@ class Table {
   /// For the sparse layouts.
   const Compressed& compressed() const { return compressed_; }
 
+  /// Gives each cell of a column of times its own offset, in seconds east of UTC. Calendar parts
+  /// then read that local time, and not the time in the forest's zone. Null takes them away.
+  void set_utc_offsets(std::size_t column, const std::int32_t* seconds) {
+    utc_offsets_.resize(columns_);
+    utc_offsets_.at(column) = seconds;
+  }
+
+  /// An offset for each row, or null.
+  const std::int32_t* utc_offsets(std::size_t column) const {
+    return utc_offsets_.empty() ? nullptr : utc_offsets_[column];
+  }
+
  private:
   Table(Layout layout, std::size_t rows, std::size_t columns);
 
@@ -103,6 +115,7 @@ class Table {
   std::ptrdiff_t column_stride_ = 0;
   std::vector<Column> separate_;
   Compressed compressed_;
+  std::vector<const std::int32_t*> utc_offsets_;
 };
 
 }  // namespace bagwood

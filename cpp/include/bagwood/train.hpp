@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -11,6 +12,7 @@
 #include "bagwood/sampler.hpp"
 #include "bagwood/score.hpp"
 #include "bagwood/table.hpp"
+#include "bagwood/time_zone.hpp"
 
 namespace bagwood {
 
@@ -75,6 +77,21 @@ struct ForestOptions {
 
   /// The columns whose numbers stand for categories, which are split as subsets.
   std::vector<std::uint32_t> categorical_features;
+
+  /// Those of them whose numbers also have an order, as postcodes do. Trees may split them either
+  /// way. In that order, any number from 0 up counts, even one that is no category.
+  std::vector<std::uint32_t> ordered_categories;
+
+  /// The columns of nanoseconds since the start of 1970, each with the zone of its clocks.
+  std::map<std::size_t, TimeZone> date_features;
+
+  /// Whether trees may also split those by weekday, month, day of the month, day of the year and
+  /// time of day. A column with a monotonic constraint is split only as an instant.
+  bool date_parts = true;
+
+  /// Whether trees may also split on sums of a few scaled numeric columns, which suits strongly
+  /// correlated measurements. Dates, categories and constrained columns enter no sum.
+  bool oblique = false;
 
   /// The columns that each tree sees, drawn by member_features().
   Amount features_per_tree = Amount::all();

@@ -30,9 +30,9 @@ void Shape::set_category_values(CategoryValues values) {
                        " columns; with categories the limit is ", kMaxColumnsWithCategories);
   auto made = std::make_shared<Categories>();
   made->features.reserve(values.size());
-  made->find.resize(features);
-  made->shift_bits.resize(2 * (features + 1));
-  made->is_ranked.resize(features + 1);
+  made->find.resize(split_features());
+  made->shift_bits.resize(2 * (split_features() + 1));
+  made->is_ranked.resize(split_features() + 1);
   for (auto& [feature, own] : values) {
     require<InvalidData>(feature < features, "There is no column ", feature, " to be categorical");
     require<InvalidData>(own.size() <= kMaxCategories, "Column ", feature, " has ", own.size(),

@@ -33,7 +33,7 @@ struct Node {
 };
 
 /// Where a link's offset starts.
-inline int offset_shift(const Shape& shape) { return bit_width(shape.features) + 1; }
+inline int offset_shift(const Shape& shape) { return bit_width(shape.split_features()) + 1; }
 
 /// The key of NaN, and of a category that is treated as missing.
 inline constexpr std::uint32_t kMissingKey = ~0U;

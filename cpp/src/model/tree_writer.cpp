@@ -149,7 +149,7 @@ std::vector<std::uint32_t> TreeWriter::category_words(const CategoryTables& tabl
   std::vector<std::uint32_t> words = tables.sets;
   std::vector<std::uint32_t> orders;
   if (!tables.orders.empty()) {
-    std::vector<bool> is_used(shape_.features);
+    std::vector<bool> is_used(shape_.split_features());
     for (const Node node : parts_.nodes.span()) {
       if (node.is_leaf()) continue;
       is_used[decode_split(span_of(parts_.overflow_nodes), shape_, node).condition.feature] = true;

@@ -37,7 +37,8 @@ Plan plan_blocks(const Batch& batch, const Execution& execution) {
   const std::size_t block_bytes =
       std::clamp<std::size_t>((tree_bytes > 256 << 10 ? 16 : 4) * tree_bytes, 128 << 10, 16 << 20);
   const std::size_t row_bytes =
-      (forest.shape().categories ? 8 : 4) * table.columns() + (is_small ? 8 * sums + 8 : 16);
+      (forest.shape().categories ? 8 : 4) * forest.shape().split_features() +
+      (is_small ? 8 * sums + 8 : 16);
   const std::size_t tile = row_bytes <= 512 << 10 ? RowEncoder::kTileRows : 4;
   const std::size_t least_rows = row_bytes <= 4 << 10 ? 2 * tile : tile;
   const std::size_t most_rows =
@@ -65,6 +66,8 @@ void check_table(const Forest& forest, const Table& table) {
                        "Scoring reads a sparse X by rows (CSR)");
   require<InvalidData>(!table.is_sparse() || !forest.shape().categories,
                        "Categorical features not supported with sparse inputs");
+  require<InvalidData>(!table.is_sparse() || !forest.shape().derived,
+                       "A forest with calendar parts or oblique splits needs a dense X");
 }
 
 void walk_batch(const Batch& batch, const Execution& execution,

@@ -31,10 +31,9 @@ BAGWOOD_INLINE void convert(const Column& cells, std::size_t count, std::uint32_
 }
 
 template <bool Rounds>
-Oddities convert_rows(const Table& table, std::size_t first, std::size_t count,
-                      std::uint32_t* keys) {
+Oddities convert_rows(const Table& table, std::size_t first, std::size_t count, std::uint32_t* keys,
+                      std::size_t slots) {
   const std::size_t columns = table.columns();
-  const std::size_t slots = columns + 1;
   Oddities oddities;
   if (is_row_major(table) || (count == 1 && table.layout() == Table::Layout::matrix)) {
     const Column start = table.column(0);
@@ -62,8 +61,8 @@ Oddities convert_rows(const Table& table, std::size_t first, std::size_t count,
 }  // namespace
 
 Oddities convert_cells(const Table& table, bool rounds, std::size_t first, std::size_t count,
-                       std::uint32_t* keys) {
-  return (rounds ? convert_rows<true> : convert_rows<false>)(table, first, count, keys);
+                       std::uint32_t* keys, std::size_t slots) {
+  return (rounds ? convert_rows<true> : convert_rows<false>)(table, first, count, keys, slots);
 }
 
 BAGWOOD_KERNEL_END

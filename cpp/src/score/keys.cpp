@@ -1,11 +1,39 @@
 #include "score/keys.hpp"
 
+#include <algorithm>
+
 #include "bagwood/error.hpp"
+#include "data/derive.hpp"
 
 namespace bagwood {
+namespace {
+
+/// Returns 1 if any is missing.
+std::uint32_t write_derived_keys(const Table& table, const Shape& shape, std::size_t first,
+                                 std::size_t count, std::uint32_t* keys) {
+  const std::size_t slots = shape.split_features() + 1;
+  std::uint32_t missing = 0;
+  float values[kDerivedRows];
+  for (std::size_t done = 0; done < count; done += kDerivedRows) {
+    const std::size_t size = std::min(kDerivedRows, count - done);
+    std::uint32_t* slot = keys + done * slots + 1 + shape.features;
+    for (const DerivedFeature& feature : shape.derived->features) {
+      derive(feature, table, first + done, size, values);
+      for (std::size_t row = 0; row < size; ++row) {
+        const std::uint32_t key = slot[row * slots] = order_key(values[row]);
+        missing |= static_cast<std::uint32_t>(key == kMissingKey);
+      }
+      ++slot;
+    }
+  }
+  return missing;
+}
+
+}  // namespace
+
 std::uint32_t KeysInPlace::operator[](std::size_t slot) const {
   if (slot == 0) return 0;
-  const Number value = number_at(*table, row, slot - 1);
+  const Number value = feature_value(*table, *shape, row, slot - 1);
   if (const CategoricalFeature* feature = categorical(*shape, slot - 1))
     return category_key(*feature, value);
   return shape->rounds_to_float ? key_of<true>(value.high) : float_key_above(value);
@@ -28,15 +56,16 @@ void refuse_infinity(const Table& table, std::size_t row) {
 
 bool write_keys(const Table& table, const Shape& shape, std::size_t first, std::size_t count,
                 std::uint32_t* keys) {
-  const std::size_t slots = table.columns() + 1;
+  const std::size_t slots = shape.split_features() + 1;
   for (std::size_t row = 0; row < count; ++row) keys[row * slots] = 0;
   // Choosing the instruction set takes as long as converting a short row.
   const auto convert =
       count * slots < 128 ? baseline::convert_cells : BAGWOOD_KERNEL(convert_cells);
-  const Oddities oddities = convert(table, shape.rounds_to_float, first, count, keys);
+  Oddities oddities = convert(table, shape.rounds_to_float, first, count, keys, slots);
   for (std::size_t row = 0; oddities.beyond_floats != 0 && row < count; ++row) {
     refuse_infinity(table, first + row);
   }
+  if (shape.derived) oddities.missing |= write_derived_keys(table, shape, first, count, keys);
   if (!shape.categories) return oddities.missing != 0;
   for (const CategoricalFeature& feature : shape.categories->features) {
     const Column cells = from_row(table.column(feature.feature), first);

@@ -53,12 +53,14 @@ struct Oddities {
   std::uint32_t beyond_floats = 0;
 };
 
-/// write_keys(), as if all the features were ordered, and with no check.
+/// write_keys(), for the columns alone, as if all were ordered, and with no check. Rows are `slots`
+/// apart.
 BAGWOOD_DECLARE_KERNEL(Oddities convert_cells(const Table& table, bool rounds, std::size_t first,
-                                              std::size_t count, std::uint32_t* keys))
+                                              std::size_t count, std::uint32_t* keys,
+                                              std::size_t slots))
 
-/// Writes rows of a dense table: 0, and then a key for each feature. Returns whether an ordered
-/// feature is missing. Throws InfiniteValue.
+/// Writes rows of a dense table: 0, and then a key for each split feature. Returns whether an
+/// ordered feature is missing. Throws InfiniteValue.
 bool write_keys(const Table& table, const Shape& shape, std::size_t first, std::size_t count,
                 std::uint32_t* keys);
 

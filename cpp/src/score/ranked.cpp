@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "base/parallel.hpp"
-#include "data/cells.hpp"
+#include "data/derive.hpp"
 #include "model/split_condition.hpp"
 #include "score/lockstep.hpp"
 
@@ -33,8 +33,8 @@ std::map<std::uint32_t, double> overflow_nodes_in_a_walk(const Forest& forest, c
       if (condition.kind == SplitCondition::Kind::value && !condition.threshold.is_float()) {
         means[condition.feature] += 1.0 / kWalks;
       }
-      node += offset +
-              goes_right(tree, forest.shape(), condition, number_at(table, row, condition.feature));
+      node += offset + goes_right(tree, forest.shape(), condition,
+                                  feature_value(table, forest.shape(), row, condition.feature));
     }
   }
   return means;
@@ -141,7 +141,11 @@ std::optional<RankedBatch> rank_thresholds(const Forest& forest, const Table& ta
                                            const Execution& execution) {
   constexpr std::size_t kMostThresholds = 1 << 24;  // A float holds each rank.
   constexpr std::size_t kTaskRows = 1 << 14;
-  if (table.is_sparse() || forest.shape().rounds_to_float) return std::nullopt;
+  constexpr std::size_t kMostDerived = 64;  // Each takes a column of its own.
+  if (table.is_sparse() || forest.shape().rounds_to_float ||
+      forest.shape().derived_features().size() > kMostDerived) {
+    return std::nullopt;
+  }
   std::vector<RankedFeature> features = features_to_rank(forest, table);
   if (features.empty()) return std::nullopt;
   const std::size_t threads =
@@ -167,6 +171,7 @@ std::optional<RankedBatch> rank_thresholds(const Forest& forest, const Table& ta
   columns.reserve(table.columns());
   for (std::size_t i = 0; i < table.columns(); ++i) columns.push_back(table.column(i));
   std::vector<Buffer<float>> all_ranks;
+  append_derived_columns(forest.shape(), table, threads, execution, columns, all_ranks);
   for (const RankedFeature& one : features) {
     float* ranks = all_ranks.emplace_back(table.rows()).data();
     const Column cells = std::exchange(columns[one.feature], Column::of(ranks));
@@ -178,7 +183,7 @@ std::optional<RankedBatch> rank_thresholds(const Forest& forest, const Table& ta
       }
     });
   }
-  return RankedBatch{{forest.shape(), std::move(trees)},
+  return RankedBatch{{with_derived_as_columns(forest.shape()), std::move(trees)},
                      Table::of_columns(std::move(columns), table.rows()),
                      std::move(all_ranks)};
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "data/derive.hpp"
 #include "model/split_condition.hpp"
 #include "score/average.hpp"
 #include "score/keys.hpp"
@@ -31,7 +32,7 @@ void average_row(const Forest& forest, const Table& table, std::size_t row, Voti
         },
         [&](std::size_t i, const Node* node) {
           return follow_overflow(forest.tree(first + i), shape, node, [&](std::size_t feature) {
-            return number_at(table, row, feature);
+            return feature_value(table, shape, row, feature);
           });
         });
     const std::uint32_t only_row = 0;
@@ -46,7 +47,7 @@ void predict_one(const Forest& forest, const Table& table, std::size_t row, Voti
                  double* prediction) {
   constexpr std::size_t kMostSlots = 8192;  // On the stack. Wider rows are read where they lie.
   const Shape& shape = forest.shape();
-  if (table.is_sparse() || shape.features >= kMostSlots) {
+  if (table.is_sparse() || shape.split_features() >= kMostSlots) {
     refuse_infinity(table, row);
     return average_row<false>(forest, table, row, voting, KeysInPlace{&table, &shape, row},
                               prediction);

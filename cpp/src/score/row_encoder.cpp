@@ -15,7 +15,7 @@ std::uint32_t missing_left(std::uint32_t key) { return key == kMissingKey ? 0 : 
 }  // namespace
 
 RowEncoder::RowEncoder(const Table& table, const Shape& shape)
-    : table_(table), shape_(shape), slots_(table.columns() + 1) {}
+    : table_(table), shape_(shape), slots_(shape.split_features() + 1) {}
 
 void RowEncoder::encode(std::size_t first, std::size_t count) {
   for (const std::size_t index : copied_) columns_[index] = nullptr;

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "base/simd.hpp"
-#include "data/cells.hpp"
+#include "data/derive.hpp"
 #include "model/split_condition.hpp"
 
 BAGWOOD_KERNEL_BEGIN
@@ -195,7 +195,7 @@ class Pool {
     const Tree& tree = walk_.forest.tree(walk_.first_tree + walker.result / rows);
     const std::size_t row = encoded_.first + walk_.rows[walker.result % rows];
     const auto value_of = [&](std::uint32_t feature) {
-      return number_at(walk_.encoder.table(), row, feature);
+      return feature_value(walk_.encoder.table(), walk_.forest.shape(), row, feature);
     };
     const Node* node = walker.node;
     while (node->is_overflow()) node = follow_overflow(tree, walk_.forest.shape(), node, value_of);

@@ -27,7 +27,7 @@ class NodeFeatures {
   void start_tree(const std::vector<std::uint32_t>& features, std::size_t preferred) {
     draw_.set_features(features, preferred);
     drawn_.resize(features.size());
-    constant_in_.resize(data_.shape().features);
+    constant_in_.resize(data_.shape().split_features());
     for (const std::uint32_t feature : features) {
       constant_in_[feature] = {0, data_.column(feature).is_constant() ? data_.size() : 0};
     }
