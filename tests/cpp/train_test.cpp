@@ -25,14 +25,19 @@ TEST(Train, ThreadsAndInstructionSetsChangeNoBit) {
 // A change of compiler or platform must not move these. A change of algorithm may, and then users'
 // seeds give other forests, which CHANGELOG.md should say.
 TEST(Train, ASeedGivesTheKnownForest) {
-  const std::uint64_t known[] = {17570315813369637633U, 9279721649269079264U, 17178579955420287807U,
-                                 5595942781520699238U,  395622089403402725U,  15414900432950939287U,
-                                 2508232242097344430U,  2159185477019615129U};
+  const std::uint64_t known[] = {9105867584523252986U, 10096578936185985886U, 169652855678277375U,
+                                 2466176310220369017U, 7377714322875512956U,  16324440105076468925U,
+                                 1125518670039779293U, 8418567162430851230U};
   for (std::size_t i = 0; i < std::size(known); ++i) {
     Case made = sizeable_case(kCriteria[i % 5]);
     if (i >= 5) add_categories(made);
     made.options.n_estimators = 2;
-    EXPECT_EQ(checksum(made.train().to_bytes()), known[i]) << i;
+    const Forest forest = made.train();
+    std::string blocks;
+    for (const auto& tree : forest.trees()) {
+      blocks.append(static_cast<const char*>(tree->block.get()), tree->header().block_size());
+    }
+    EXPECT_EQ(checksum(blocks), known[i]) << i;
   }
 }
 

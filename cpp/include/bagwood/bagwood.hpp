@@ -13,6 +13,7 @@
 #include "bagwood/inspect.hpp"
 #include "bagwood/model.hpp"
 #include "bagwood/quantiles.hpp"
+#include "bagwood/query.hpp"
 #include "bagwood/sampler.hpp"
 #include "bagwood/score.hpp"
 #include "bagwood/table.hpp"

@@ -68,6 +68,7 @@ struct Shape {
 
 struct Tree;
 struct Shortcuts;
+class ForestKind;
 
 /// One or more trees. It is immutable, so copies are cheap and threads may share it.
 class Forest {
@@ -77,12 +78,27 @@ class Forest {
   const Shape& shape() const { return shape_; }
   std::size_t size() const { return trees_.size(); }
   const Tree& tree(std::size_t index) const { return *trees_[index]; }
+  const std::vector<std::shared_ptr<const Tree>>& trees() const { return trees_; }
 
-  /// One tree, as a forest that shares its memory.
+  /// "plain" for classification and regression, or else such as "quantiles" or "causal". The kind
+  /// decides how leaves become a prediction, and which queries (query.hpp) the forest answers.
+  std::string_view kind_name() const;
+
+  /// Whether its prediction is the mean of its trees', as merging and most exports need.
+  bool is_mean_of_trees() const;
+
+  /// What it knows besides its trees; null for a plain forest. The type is the library's own.
+  const std::shared_ptr<const ForestKind>& kind() const { return kind_; }
+
+  /// The same trees as another kind of forest. Null makes it a plain one.
+  Forest with_kind(std::shared_ptr<const ForestKind> kind) const;
+
+  /// One tree, as a plain forest that shares its memory.
   Forest member(std::size_t index) const;
 
   /// All the trees, in order, of forests with the same features and classes. It has all their
-  /// categories, and each tree still treats those that it never saw as missing.
+  /// categories, and each tree still treats those that it never saw as missing. The result is a
+  /// plain forest, so each must be the mean of its trees.
   static Forest merge(const std::vector<Forest>& forests);
 
   /// The same trees, with other numbers standing for the categories of some features.
@@ -106,6 +122,7 @@ class Forest {
 
   Shape shape_;
   std::vector<std::shared_ptr<const Tree>> trees_;
+  std::shared_ptr<const ForestKind> kind_;
   std::shared_ptr<Cache> cache_ = std::make_shared<Cache>();
 };
 

@@ -1,16 +1,14 @@
 // Quantile regression forests (Meinshausen, 2006), and intervals calibrated on out-of-bag rows.
 #pragma once
 
-#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "bagwood/explain.hpp"
+#include "bagwood/query.hpp"
 
 namespace bagwood {
-
-struct LeafTargets;
 
 /// A regression forest of one output, with the targets that each tree's sample put in each leaf.
 /// A row's distribution gives every tree the same weight, and shares it out within the row's leaf.
@@ -21,25 +19,29 @@ class QuantileForest {
   QuantileForest(Forest forest, const TrainingData& data, const Execution& execution = {});
 
   /// From the bytes that to_bytes() gave for the same forest. Throws FormatError.
-  QuantileForest(Forest forest, std::string_view bytes);
+  QuantileForest(const Forest& forest, std::string_view bytes);
 
   /// All but the forest. In a model file it is the attachment "quantiles".
   std::string to_bytes() const;
 
+  /// The trees with their targets. It answers the same queries, and a Model of it keeps them.
   const Forest& forest() const { return forest_; }
 
   /// Writes rows by levels: the least target at which the distribution reaches each level.
   void predict(const Table& features, const std::vector<double>& levels, double* quantiles,
-               const Execution& execution = {}) const;
+               const Execution& execution = {}) const {
+    bagwood::predict(forest_, features, Query::quantiles(levels), quantiles, execution);
+  }
 
   /// Writes rows by 2: the ends of an interval about the median, which is stretched until such
   /// intervals cover that share of the out-of-bag rows.
   void predict_interval(const Table& features, double coverage, double* ends,
-                        const Execution& execution = {}) const;
+                        const Execution& execution = {}) const {
+    bagwood::predict(forest_, features, Query::interval(coverage), ends, execution);
+  }
 
  private:
   Forest forest_;
-  std::shared_ptr<const LeafTargets> leaves_;
 };
 
 }  // namespace bagwood

@@ -13,7 +13,7 @@ namespace bagwood {
 
 struct EncodedTable {
   std::vector<EncodedColumn> columns;
-  std::vector<std::shared_ptr<void>> memory;  ///< What each column points into.
+  std::vector<std::shared_ptr<void>> memory;  ///< What the columns point into.
 };
 
 struct EncodeOptions {

@@ -8,6 +8,7 @@
 #include "base/memory.hpp"
 #include "base/parallel.hpp"
 #include "base/radix_sort.hpp"
+#include "data/reorder.hpp"
 #include "model/categories.hpp"
 
 namespace bagwood {
@@ -48,25 +49,29 @@ std::vector<std::uint32_t> sort_rows(const T* targets, std::size_t outputs,
 }
 
 void sort_targets(const Targets& targets, const std::vector<char>& present, TrainingSet& set,
-                  Worker& worker) {
+                  const Execution& execution) {
+  check_targets(targets);
   const std::size_t outputs = targets.outputs;
-  const bool classifies = set.shape.is_classifier();
-  set.source_rows = classifies ? sort_rows(targets.labels, outputs, present, worker)
-                               : sort_rows(targets.values, outputs, present, worker);
-  set.labels.reserve(classifies ? set.rows() * outputs : 0);
-  set.values.reserve(classifies ? 0 : set.rows() * outputs);
-  std::int32_t first_column = 0;
-  for (std::size_t output = 0; output < outputs; ++output) {
-    worker.check();
-    for (const std::size_t row : set.source_rows) {
-      if (classifies) {
-        set.labels.push_back(first_column + targets.labels[row * outputs + output]);
-      } else {
-        set.values.push_back(targets.values[row * outputs + output]);
+  run_parallel(1, 1, execution, [&](Worker& worker) {
+    const auto copy_sorted = [&](const auto* cells, auto& sorted) {
+      set.source_rows = sort_rows(cells, outputs, present, worker);
+      sorted.reserve(set.rows() * outputs);
+      for (std::size_t output = 0; output < outputs; ++output) {
+        worker.check();
+        for (const std::size_t row : set.source_rows)
+          sorted.push_back(cells[row * outputs + output]);
+      }
+    };
+    if (targets.labels == nullptr) return copy_sorted(targets.values, set.values);
+    copy_sorted(targets.labels, set.labels);
+    std::int32_t first_column = 0;
+    for (std::size_t output = 1; output < outputs; ++output) {
+      first_column += static_cast<std::int32_t>(targets.classes[output - 1]);
+      for (std::size_t row = 0; row < set.rows(); ++row) {
+        set.labels[output * set.rows() + row] += first_column;
       }
     }
-    if (classifies) first_column += static_cast<std::int32_t>(set.shape.classes[output]);
-  }
+  });
 }
 
 }  // namespace
@@ -75,11 +80,24 @@ TrainingSet::TrainingSet(const Table& source, const Targets& targets,
                          const std::vector<char>& present, const EncodeOptions& options,
                          const Execution& execution)
     : table(source), shape{source.columns(), targets.outputs, targets.classes} {
-  check_targets(targets);
-  run_parallel(1, 1, execution,
-               [&](Worker& worker) { sort_targets(targets, present, *this, worker); });
+  sort_targets(targets, present, *this, execution);
   features = encode(table, source_rows, options, execution);
   number_categories(options.categorical);
+}
+
+TrainingSet::TrainingSet(const TrainingSet& other, const Targets& targets,
+                         const Execution& execution)
+    : table(other.table), shape(other.shape) {
+  shape.outputs = targets.outputs;
+  shape.classes = targets.classes;
+  std::vector<char> present(table.rows());
+  std::vector<std::uint32_t> other_rows(table.rows());
+  for (std::uint32_t row = 0; row < other.rows(); ++row) {
+    present[other.source_rows[row]] = 1;
+    other_rows[other.source_rows[row]] = row;
+  }
+  sort_targets(targets, present, *this, execution);
+  features = reorder(other.features, in_set_order(other_rows.data()), execution);
 }
 
 /// Moves the categories' values to the shape.
@@ -96,11 +114,12 @@ void TrainingSet::number_categories(const std::vector<std::uint32_t>& categorica
     most = std::max(most, own.size());
   }
   shape.set_category_values(std::move(all));
-  category_numbers_.resize(most);
-  std::iota(category_numbers_.begin(), category_numbers_.end(), 0.0F);
+  auto* const numbers =
+      static_cast<float*>(features.memory.emplace_back(allocate(most * sizeof(float))).get());
+  std::iota(numbers, numbers + most, 0.0F);
   for (const std::uint32_t feature : categorical) {
     EncodedColumn& column = features.columns[feature];
-    column.floats = category_numbers_.data();
+    column.floats = numbers;
     column.highs = nullptr;
     column.has_few_categories = column.levels > 2 && column.levels <= static_cast<int>(kMostMasked);
   }

@@ -17,7 +17,18 @@ struct TrainingSet {
   TrainingSet(const Table& source, const Targets& targets, const std::vector<char>& present,
               const EncodeOptions& options, const Execution& execution);
 
+  /// The same rows and features with other targets, at far less cost than encoding them again.
+  TrainingSet(const TrainingSet& other, const Targets& targets, const Execution& execution);
+
   std::size_t rows() const { return source_rows.size(); }
+
+  /// An array with an entry for each of the caller's rows, in the order of these.
+  template <class T>
+  std::vector<T> in_set_order(const T* by_source_row) const {
+    std::vector<T> ordered(rows());
+    for (std::size_t row = 0; row < rows(); ++row) ordered[row] = by_source_row[source_rows[row]];
+    return ordered;
+  }
 
   const Table& table;
   Shape shape;
@@ -31,8 +42,6 @@ struct TrainingSet {
 
  private:
   void number_categories(const std::vector<std::uint32_t>& categorical);
-
-  std::vector<float> category_numbers_;
 };
 
 }  // namespace bagwood

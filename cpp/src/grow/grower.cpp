@@ -7,13 +7,13 @@
 #include <vector>
 
 #include "grow/partition.hpp"
-#include "grow/summary.hpp"
 #include "grow/tree_categories.hpp"
 #include "model/prune.hpp"
 #include "split/random_cut.hpp"
 #include "split/small_node_search.hpp"
 #include "split/splitter.hpp"
 #include "split/threshold.hpp"
+#include "strategies/node_targets.hpp"
 
 BAGWOOD_KERNEL_BEGIN
 namespace {
@@ -35,23 +35,27 @@ FindSplit finder_for(Criterion criterion) {
   }
 }
 
+/// NodeTargets is one of the classes in strategies/node_targets.hpp.
+template <class NodeTargets>
 class TreeGrower final : public Grower {
  public:
+  using Summariser = typename NodeTargets::Summariser;
+
   TreeGrower(const TrainingSet& set, const GrowthRules& rules, Worker& worker)
       : rules_(rules),
         space_(set, rules.split, worker),
         data_(space_.data),
         find_split_(finder_for(rules.split.criterion)),
         is_monotonic_(!rules.split.monotonic.empty()),
-        classifies_(set.shape.is_classifier()),
+        targets_(data_, rules.relabeler),
         summariser_(data_, rules.split.criterion),
         writer_(set.shape, rules.split.criterion,
                 is_monotonic_ || rules.split.criterion == Criterion::absolute_error),
         compact_rows_(data_.gains_from_compact_copy(rules.split.max_features)
                           ? InBagSample::kMostCompactRows
                           : 0),
-        splits_any_pair_(!rules.split.limits_children() && rules.min_gain == 0 &&
-                         rules.split.criterion != Criterion::poisson &&
+        splits_any_pair_(!NodeTargets::kRelabels && !rules.split.limits_children() &&
+                         rules.min_gain == 0 && rules.split.criterion != Criterion::poisson &&
                          !writer_.describes_inner()) {
     space_.needs_gain = rules.min_gain > 0 || rules.max_leaves > 0;
   }
@@ -64,7 +68,7 @@ class TreeGrower final : public Grower {
   }
 
   PendingNode start_tree(const TreeSample& sample) override {
-    data_.load(sample);
+    targets_.load(sample);
     std::vector<std::uint32_t> features = sample.features;
     const std::size_t preferred =
         categories_.start_tree(data_, space_.orderer, sample.key, features, space_.worker);
@@ -179,6 +183,7 @@ class TreeGrower final : public Grower {
       const std::ptrdiff_t index = -by_gain.top().second;
       by_gain.pop();
       space_.scratch.clear();
+      targets_.relabel(deferred_nodes[index].pending.run);  // Categories may be ordered again.
       PendingNode left;
       PendingNode right;
       divide_later(deferred_nodes[index], splits[index], left, right);
@@ -203,30 +208,7 @@ class TreeGrower final : public Grower {
 
   BAGWOOD_INLINE bool can_split(const PendingNode& pending) const {
     return pending.run.size >= rules_.min_split_rows && pending.depth < rules_.max_depth &&
-           !is_pure(pending.run);
-  }
-
-  BAGWOOD_INLINE bool is_pure(const Run& run) const {
-    const int last = run.begin + run.size - 1;
-    const bool first_output =
-        classifies_
-            ? (data_.tags()[run.begin] ^ data_.tags()[last]) <= data_.count_mask()
-            : data_.values(0)[data_.rows()[run.begin]] == data_.values(0)[data_.rows()[last]];
-    return first_output && (data_.shape().outputs == 1 || later_outputs_are_pure(run));
-  }
-
-  bool later_outputs_are_pure(const Run& run) const {
-    const std::int32_t* rows = data_.rows() + run.begin;
-    const auto all_equal = [&](const auto* targets) {
-      return std::all_of(rows, rows + run.size,
-                         [&](std::int32_t row) { return targets[row] == targets[*rows]; });
-    };
-    for (std::size_t output = 1; output < data_.shape().outputs; ++output) {
-      if (!(classifies_ ? all_equal(data_.labels(output)) : all_equal(data_.values(output)))) {
-        return false;
-      }
-    }
-    return true;
+           !targets_.is_pure(pending.run);
   }
 
   BAGWOOD_INLINE bool find_split(const NodeRows& node, Split& split) {
@@ -236,6 +218,7 @@ class TreeGrower final : public Grower {
       work_ = 0;
       space_.worker.check();
     }
+    if (!targets_.relabel(node.run)) return false;
     space_.scratch.clear();
     space_.orders_categories = node.size() >= ordering_rows_;
     if (node.size() <= small_node_rows_ && !space_.orders_categories) {
@@ -354,7 +337,7 @@ class TreeGrower final : public Grower {
   }
 
   BAGWOOD_INLINE void write_leaf(const Run& run) {
-    if (!has_plain_leaves_ || !is_pure(run)) return summarise(run).write_leaf(writer_);
+    if (!has_plain_leaves_ || !targets_.is_pure(run)) return summarise(run).write_leaf(writer_);
     Ints counts{};
     int i = 0;
     do {
@@ -364,17 +347,15 @@ class TreeGrower final : public Grower {
   }
 
   BAGWOOD_INLINE void write_pure_leaf(const Run& run, std::uint32_t weight) {
-    const PureCounts counts{static_cast<std::uint32_t>(run.size), weight};
-    if (classifies_) {
-      writer_.class_leaf(data_.tags()[run.begin] >> data_.label_shift(), counts);
-    } else {
-      writer_.value_leaf(data_.values(0)[data_.rows()[run.begin]], counts);
-    }
+    targets_.write_pure_leaf(run, {static_cast<std::uint32_t>(run.size), weight}, writer_);
   }
 
   Summariser& summarise(const Run& run) {
-    summariser_.summarise(run.begin, run.size);
-    if (is_monotonic_) summariser_.clip_level(run.lower, run.upper);
+    summariser_.summarise(run);
+    if (is_monotonic_) {
+      const double clipped = std::clamp(summariser_.level(), run.lower, run.upper);
+      if (clipped != summariser_.level()) summariser_.set_level(clipped);
+    }
     return summariser_;
   }
 
@@ -383,7 +364,7 @@ class TreeGrower final : public Grower {
   InBagSample& data_;
   FindSplit find_split_;
   bool is_monotonic_;
-  bool classifies_;
+  NodeTargets targets_;
   Summariser summariser_;
   TreeWriter writer_;
   TreeCategories categories_;
@@ -401,7 +382,9 @@ class TreeGrower final : public Grower {
 
 std::unique_ptr<Grower> make_grower(const TrainingSet& set, const GrowthRules& rules,
                                     Worker& worker) {
-  return std::make_unique<TreeGrower>(set, rules, worker);
+  if (rules.relabeler) return std::make_unique<TreeGrower<PseudoTargets>>(set, rules, worker);
+  if (set.labels.empty()) return std::make_unique<TreeGrower<ValueTargets>>(set, rules, worker);
+  return std::make_unique<TreeGrower<ClassTargets>>(set, rules, worker);
 }
 
 BAGWOOD_KERNEL_END

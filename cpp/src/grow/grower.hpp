@@ -9,11 +9,12 @@
 #include "base/kernel.hpp"
 #include "base/parallel.hpp"
 #include "data/training_set.hpp"
-#include "grow/summary.hpp"
 #include "model/tree_writer.hpp"
 #include "split/in_bag_sample.hpp"
 #include "split/rules.hpp"
 #include "split/run.hpp"
+#include "strategies/relabeler.hpp"
+#include "strategies/summary.hpp"
 
 namespace bagwood {
 
@@ -24,6 +25,7 @@ struct GrowthRules {
   std::int64_t max_leaves = 0;  ///< 0 for no limit.
   double min_gain = 0;
   double ccp_alpha = 0;
+  MakeRelabeler relabeler;  ///< Empty to split on the targets as they were given.
 };
 
 /// A node that is yet to be split or made a leaf.

@@ -1,6 +1,6 @@
 #include "io/check_tree.hpp"
 
-#include "io/bytes.hpp"
+#include "base/bytes.hpp"
 #include "model/leaves.hpp"
 #include "model/split_condition.hpp"
 

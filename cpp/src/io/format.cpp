@@ -4,10 +4,11 @@
 #include <utility>
 
 #include "bagwood/model.hpp"
+#include "base/bytes.hpp"
 #include "base/files.hpp"
-#include "io/bytes.hpp"
 #include "io/check_tree.hpp"
 #include "io/checksum.hpp"
+#include "kinds/registry.hpp"
 
 namespace bagwood {
 namespace {
@@ -61,8 +62,10 @@ void write_names(const Shape& shape, const Description& description, Writer& wri
     writer.texts(feature.categories);
   }
   writer.texts(description.labels);
-  writer.count(description.attachments.size());
+  writer.count(description.attachments.size() -
+               description.attachments.count(kQuantilesAttachment));
   for (const auto& [name, bytes] : description.attachments) {
+    if (name == kQuantilesAttachment) continue;
     writer.text(name);
     writer.text(bytes);
   }
@@ -90,6 +93,25 @@ void read_names(Reader& reader, Shape& shape, Description& description) {
     description.attachments[name] = reader.text();
   }
   reader.skip((reader.left() - left_before) % 8);
+}
+
+/// A forest's kind, as the file has it. A plain forest has no name.
+struct StoredKind {
+  std::string_view name;
+  std::string_view bytes;
+};
+
+void write_kind(const Forest& forest, Writer& writer) {
+  writer.text(forest.kind() ? forest.kind_name() : "");
+  writer.text(kind_bytes(forest));
+  writer.bytes.resize(round_up<std::size_t>(writer.bytes.size(), 8));
+}
+
+StoredKind take_kind(Reader& reader) {
+  const StoredKind kind{reader.text(), reader.text()};
+  expect(!kind.name.empty() || kind.bytes.empty(), "its kind of forest has no name");
+  reader.skip((0 - kind.name.size() - kind.bytes.size()) % 8);
+  return kind;
 }
 
 /// The tree views the reader's bytes, which `memory` owns.
@@ -130,10 +152,15 @@ Model read_model(const Contents& contents) {
     Description description;
     description.voting = header.votes_hard != 0 ? Voting::hard : Voting::soft;
     if (header.version >= 2) read_names(reader, shape, description);
+    const StoredKind kind = header.version >= 3 ? take_kind(reader) : StoredKind();
     std::vector<std::shared_ptr<const Tree>> trees;
     while (trees.size() < header.trees) trees.push_back(read_tree(reader, shape, contents.memory));
     expect(reader.left() == 0, "it goes on after its last tree");
-    return Model({std::move(shape), std::move(trees)}, std::move(description));
+    const Forest forest(std::move(shape), std::move(trees));
+    if (kind.name == kQuantilesAttachment)
+      description.attachments[kQuantilesAttachment] = kind.bytes;
+    return Model(kind.name.empty() ? forest : read_kind(forest, kind.name, kind.bytes),
+                 std::move(description));
   } catch (const InvalidData& error) {
     fail<FormatError>("The model is damaged: ", error.what());
   }
@@ -149,6 +176,7 @@ std::string Model::to_bytes() const {
                         forest_.size()});
   for (const std::uint64_t classes : shape.classes) writer.count(classes);
   write_names(shape, description(), writer);
+  write_kind(forest_, writer);
 
   std::size_t size = writer.bytes.size() + kChecksumSize;
   for (std::size_t i = 0; i < forest_.size(); ++i) size += forest_.tree(i).header().block_size();

@@ -9,6 +9,7 @@
 
 #include "bagwood/error.hpp"
 #include "base/check.hpp"
+#include "kinds/registry.hpp"
 #include "model/categories.hpp"
 
 namespace bagwood {
@@ -73,6 +74,10 @@ Model::Model(Forest forest, Description description) : forest_(std::move(forest)
                        " labels, but the forest has ", classes, " classes");
   require<InvalidData>(description.voting == Voting::soft || shape.is_classifier(),
                        "Only a classifier's voting can be hard");
+  const auto quantiles = description.attachments.find(kQuantilesAttachment);
+  if (quantiles != description.attachments.end() && !forest_.kind()) {
+    forest_ = read_kind(forest_, quantiles->first, quantiles->second);
+  }
   names_ = std::make_shared<Names>(std::move(description));
 }
 

@@ -35,6 +35,12 @@ Forest::Forest(Shape shape, std::vector<std::shared_ptr<const Tree>> trees)
   require<InvalidData>(!trees_.empty(), "A forest needs at least one tree");
 }
 
+Forest Forest::with_kind(std::shared_ptr<const ForestKind> kind) const {
+  Forest forest = *this;
+  forest.kind_ = std::move(kind);
+  return forest;
+}
+
 Forest Forest::member(std::size_t index) const { return {shape_, {trees_.at(index)}}; }
 
 }  // namespace bagwood

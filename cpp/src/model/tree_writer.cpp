@@ -28,10 +28,11 @@ void append(List<T>& list, Span<T> more) {
 TreeWriter::TreeWriter(const Shape& shape, Criterion criterion, bool describes_inner)
     : shape_(shape),
       width_(shape.width()),
+      classes_(shape.is_classifier() ? width_ : 0),
       offset_shift_(offset_shift(shape)),
       criterion_(criterion),
       describes_inner_(describes_inner),
-      has_dense_leaves_(!shape.is_classifier() || (shape.outputs == 1 && width_ <= 2)) {
+      has_dense_leaves_(classes_ == 0 || (shape.outputs == 1 && width_ <= 2)) {
   start();
 }
 
@@ -50,10 +51,8 @@ void TreeWriter::start() {
 
   *waiting_.extend(1) = current_;
   parts_.nodes.extend(1);
-  if (shape_.is_classifier() && has_dense_leaves_) {
-    for (std::size_t cell = 0; cell < width_ * width_; ++cell) {
-      *parts_.values.extend(1) = cell % (width_ + 1) == 0 ? 1 : 0;
-    }
+  for (std::size_t cell = 0; has_dense_leaves_ && cell < classes_ * classes_; ++cell) {
+    *parts_.values.extend(1) = cell % (classes_ + 1) == 0 ? 1 : 0;
   }
 }
 
@@ -132,7 +131,7 @@ void TreeWriter::count_shares(const std::vector<Share>& shares, double weight) {
 }
 
 void TreeWriter::leaf(const double* prediction, const Statistics& statistics) {
-  if (!shape_.is_classifier()) {
+  if (classes_ == 0) {
     close_leaf(parts_.values.size() / width_, statistics);
     std::copy_n(prediction, width_, parts_.values.extend(width_));
     return;
@@ -206,7 +205,7 @@ TreeParts TreeWriter::take_subtree() {
 
 /// Offsets are relative, so only the root's link and the payloads change.
 void TreeWriter::splice(const TreeParts& subtree, std::int64_t rows) {
-  const std::size_t pure_leaves = shape_.is_classifier() ? width_ : 0;  // They keep their payloads.
+  const std::size_t pure_leaves = classes_;  // They keep their payloads.
   const std::size_t pure_values = has_dense_leaves_ ? pure_leaves * width_ : 0;
   const std::size_t leaf_shift =
       has_dense_leaves_ ? (parts_.values.size() - pure_values) / width_ : parts_.values.size();

@@ -113,6 +113,7 @@ class TreeWriter {
 
   Shape shape_;
   std::size_t width_;
+  std::size_t classes_;  ///< The payloads below this are the leaves of one class.
   int offset_shift_;
   Criterion criterion_;
   bool describes_inner_;

@@ -50,6 +50,7 @@ class Unpacker {
       : tree_(tree),
         shape_(shape),
         width_(shape.width()),
+        has_classes_(shape.is_classifier()),
         leaves_(tree, width_),
         records_(tree.statistics) {
     plain_.nodes.reserve(tree.nodes.size);
@@ -98,7 +99,7 @@ class Unpacker {
   void add_leaf(std::uint32_t payload) {
     double* prediction = push_prediction();
     Statistics statistics = records_.record();
-    const bool derives_impurity = shape_.is_classifier() && !describes_inner();
+    const bool derives_impurity = has_classes_ && !describes_inner();
     double terms = 0;
     leaves_.read(payload, [&](std::size_t column, double value) {
       prediction[column] = value;
@@ -132,12 +133,12 @@ class Unpacker {
       const double x = left[column];
       const double y = right[column];
       const double mean = x == y ? x : share_a * x + share_b * y;
-      terms += shape_.is_classifier() ? class_impurity(criterion, mean)
-                                      : share_a * deviation(criterion, x, mean) +
-                                            share_b * deviation(criterion, y, mean);
+      terms += has_classes_ ? class_impurity(criterion, mean)
+                            : share_a * deviation(criterion, x, mean) +
+                                  share_b * deviation(criterion, y, mean);
       left[column] = mean;
     }
-    const double within = shape_.is_classifier() ? 0 : share_a * a.impurity + share_b * b.impurity;
+    const double within = has_classes_ ? 0 : share_a * a.impurity + share_b * b.impurity;
     node.statistics = {a.rows + b.rows, weight,
                        within + terms / static_cast<double>(shape_.outputs)};
     keep(index, left);
@@ -146,6 +147,7 @@ class Unpacker {
   const Tree& tree_;
   const Shape& shape_;
   std::size_t width_;
+  bool has_classes_;
   Leaves leaves_;
   RecordReader records_;
   PlainTree plain_;

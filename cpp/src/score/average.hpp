@@ -19,8 +19,17 @@ class LeafAdder {
   /// `sums` starts at the block's first row, and its rows are `stride` apart.
   void add(const Arrivals& arrivals, double* sums, std::size_t stride) const;
 
+  /// Likewise, times a weight for each of the forest's trees.
+  void add_weighted(const Arrivals& arrivals, const double* weights, double* sums,
+                    std::size_t stride) const;
+
  private:
-  void add_any(const Arrivals& one_tree, double* sums, std::size_t stride) const;
+  template <bool Weighted>
+  void add_trees(const Arrivals& arrivals, const double* weights, double* sums,
+                 std::size_t stride) const;
+  template <bool Weighted>
+  void add_any(const Arrivals& one_tree, const double* weights, double* sums,
+               std::size_t stride) const;
 
   const Forest& forest_;
   Voting voting_;

@@ -183,9 +183,9 @@ std::optional<RankedBatch> rank_thresholds(const Forest& forest, const Table& ta
       }
     });
   }
-  return RankedBatch{{with_derived_as_columns(forest.shape()), std::move(trees)},
-                     Table::of_columns(std::move(columns), table.rows()),
-                     std::move(all_ranks)};
+  const Forest ranked(with_derived_as_columns(forest.shape()), std::move(trees));
+  return RankedBatch{ranked.with_kind(forest.kind()),
+                     Table::of_columns(std::move(columns), table.rows()), std::move(all_ranks)};
 }
 
 }  // namespace bagwood

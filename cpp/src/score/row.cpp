@@ -6,6 +6,7 @@
 #include "model/split_condition.hpp"
 #include "score/average.hpp"
 #include "score/keys.hpp"
+#include "score/kind.hpp"
 #include "score/lockstep.hpp"
 
 namespace bagwood {
@@ -13,13 +14,16 @@ namespace {
 
 /// keys[slot] is as write_keys() gives it.
 template <bool Plain, class Keys>
-void average_row(const Forest& forest, const Table& table, std::size_t row, Voting voting,
+void combine_row(const Forest& forest, const Table& table, std::size_t row, Voting voting,
                  Keys keys, double* prediction) {
   const Shape& shape = forest.shape();
-  const std::size_t width = shape.width();
+  const ForestKind& kind = kind_of(forest);
+  double moments[ForestKind::kMostMoments];
+  double* const sums = kind.moments() > 0 ? moments : prediction;
+  const std::size_t width = sums == moments ? kind.moments() : shape.width();
   const KeyCondition<Plain> condition(shape);
   const LeafAdder adder(forest, voting);
-  std::fill_n(prediction, width, 0.0);
+  std::fill_n(sums, width, 0.0);
   for (std::size_t first = 0; first < forest.size(); first += kMostInLockstep) {
     const std::size_t count = std::min(kMostInLockstep, forest.size() - first);
     const Node* indices[kMostInLockstep];
@@ -36,9 +40,9 @@ void average_row(const Forest& forest, const Table& table, std::size_t row, Voti
           });
         });
     const std::uint32_t only_row = 0;
-    adder.add({first, count, {row, 1}, {&only_row, 1}, indices}, prediction, width);
+    kind.add(adder, {first, count, {row, 1}, {&only_row, 1}, indices}, sums, width);
   }
-  for (std::size_t i = 0; i < width; ++i) prediction[i] /= static_cast<double>(forest.size());
+  kind.finish({sums, 1, width, forest.size()}, prediction);
 }
 
 }  // namespace
@@ -49,14 +53,14 @@ void predict_one(const Forest& forest, const Table& table, std::size_t row, Voti
   const Shape& shape = forest.shape();
   if (table.is_sparse() || shape.split_features() >= kMostSlots) {
     refuse_infinity(table, row);
-    return average_row<false>(forest, table, row, voting, KeysInPlace{&table, &shape, row},
+    return combine_row<false>(forest, table, row, voting, KeysInPlace{&table, &shape, row},
                               prediction);
   }
   std::uint32_t keys[kMostSlots];
   if (write_keys(table, shape, row, 1, keys) || shape.categories) {
-    return average_row<false>(forest, table, row, voting, keys, prediction);
+    return combine_row<false>(forest, table, row, voting, keys, prediction);
   }
-  average_row<true>(forest, table, row, voting, keys, prediction);
+  combine_row<true>(forest, table, row, voting, keys, prediction);
 }
 
 }  // namespace bagwood

@@ -99,8 +99,8 @@ void CategoryOrderer::add_value_cells(const CodedRows& rows) {
   for (std::size_t output = 0; output < width_; ++output) {
     const double* values = data_.values(output);
     centres_[output] = values[rows.rows[rows.size / 2]];
-    // The first output is sorted, so its extremes are at the ends.
-    for (int i = 0; i < rows.size; i += output == 0 ? std::max(rows.size - 1, 1) : 1) {
+    const bool is_sorted = output == 0 && !data_.is_relabelled();  // The extremes are at the ends.
+    for (int i = 0; i < rows.size; i += is_sorted ? std::max(rows.size - 1, 1) : 1) {
       spread = std::max(spread, std::abs(values[rows.rows[i]] - centres_[output]));
     }
   }

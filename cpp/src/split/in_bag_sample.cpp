@@ -37,17 +37,37 @@ InBagSample::InBagSample(const TrainingSet& set)
   std::fill_n(tags_.data(), tags_.size(), 0);
 }
 
-void InBagSample::load(const TreeSample& sample) {
-  const bool classifies = shape().is_classifier();
-  view_ = {classifies ? set_.labels.data() : nullptr, classifies ? nullptr : set_.values.data(),
-           nullptr, set_.rows()};
+void InBagSample::load(const TreeSample& sample, bool reweights) {
+  view_ = {set_.labels.empty() ? nullptr : set_.labels.data(),
+           set_.values.empty() ? nullptr : set_.values.data(), nullptr, set_.rows()};
   is_compact_ = false;
-  const bool weighted = sample.weights != nullptr || sample.balance_classes;
-  if (weighted || sample.counts == nullptr || !load_counts(sample.counts)) load_weights(sample);
+  const bool weighted = sample.weights != nullptr || sample.balance_classes || reweights;
+  if (weighted || sample.counts == nullptr || !load_counts(sample.counts)) {
+    load_weights(sample, reweights);
+  }
+  given_ = view_;
+}
+
+void InBagSample::use_pseudo_targets(const std::int32_t* rows, int size, const double* targets,
+                                     const double* weights) {
+  double* const by_row = pseudo_targets_.reserve(set_.rows());
+  double least = targets[0];
+  double greatest = targets[0];
+  for (int i = 0; i < size; ++i) {
+    by_row[rows[i]] = targets[i];
+    least = std::min(least, targets[i]);
+    greatest = std::max(greatest, targets[i]);
+  }
+  least_pseudo_target_ = least;
+  greatest_pseudo_target_ = greatest;
+  view_.values = by_row;
+  if (weights == nullptr) return;
+  view_.weights = pseudo_weights_.reserve(set_.rows());
+  for (int i = 0; i < size; ++i) pseudo_weights_[rows[i]] = weights[i];
 }
 
 Number InBagSample::value_at(std::int32_t row, std::uint32_t feature) const {
-  return number_at(set_.table, set_.source_rows[is_compact_ ? compact_rows_[row] : row], feature);
+  return number_at(set_.table, set_.source_rows[set_row(row)], feature);
 }
 
 void InBagSample::recode(std::uint32_t feature, const std::int32_t* codes) {
@@ -100,7 +120,7 @@ bool InBagSample::load_counts(const std::uint32_t* counts) {
   return count_bound_ <= count_mask_ && total_weight_ <= kMostCounted;
 }
 
-void InBagSample::load_weights(const TreeSample& sample) {
+void InBagSample::load_weights(const TreeSample& sample, bool as_reals) {
   double* weights = weights_.reserve(set_.rows());
   size_ = 0;
   for (std::size_t row = 0; row < set_.rows(); ++row) {
@@ -113,7 +133,7 @@ void InBagSample::load_weights(const TreeSample& sample) {
   if (sample.balance_classes) balance_classes();
 
   double greatest = 0;
-  bool whole = true;
+  bool whole = !as_reals;
   total_weight_ = 0;
   for (int i = 0; i < size_; ++i) {
     const double weight = weights[rows_[i]];
@@ -171,18 +191,18 @@ void InBagSample::use_compact_copy(std::int32_t* rows, int size) {
   ++copy_number_;
   is_compact_ = true;
 
-  full_view_ = view_;
+  const View full = full_view_ = given_;
   const std::size_t outputs = shape().outputs;
   // With one output, the tags have the labels.
-  view_ = {outputs == 1
-               ? nullptr
-               : copy_rows(view_.labels, view_.stride, outputs, compact_rows_, copied_labels_),
-           copy_rows(view_.values, view_.stride, outputs, compact_rows_, copied_reals_),
-           copy_rows(view_.weights, 0, 1, compact_rows_, copied_reals_), compact_rows_.size()};
+  view_ = given_ = {
+      outputs == 1 ? nullptr
+                   : copy_rows(full.labels, full.stride, outputs, compact_rows_, copied_labels_),
+      copy_rows(full.values, full.stride, outputs, compact_rows_, copied_reals_),
+      copy_rows(full.weights, 0, 1, compact_rows_, copied_reals_), compact_rows_.size()};
 }
 
 void InBagSample::leave_compact_copy() {
-  view_ = full_view_;
+  view_ = given_ = full_view_;
   is_compact_ = false;
 }
 

@@ -19,6 +19,13 @@ struct TreeSample {
   std::uint64_t key = 0;
 };
 
+/// Of a node's first targets. `middle` is that of the row halfway through the node.
+struct TargetRange {
+  double least;
+  double middle;
+  double greatest;
+};
+
 /// Each row in the sample has a number and a tag. A tag is the row's first label, shifted up, and
 /// its weight in the bits below. If the weights are not all whole numbers that fit there, the tags
 /// hold 1 and real_weights() has them.
@@ -29,7 +36,8 @@ class InBagSample {
 
   explicit InBagSample(const TrainingSet& set);
 
-  void load(const TreeSample& sample);
+  /// With `reweights`, the weights are real even if they are whole, for use_pseudo_targets().
+  void load(const TreeSample& sample, bool reweights = false);
 
   const Shape& shape() const { return set_.shape; }
   std::size_t all_rows() const { return set_.rows(); }
@@ -54,6 +62,31 @@ class InBagSample {
     return view_.labels + output * view_.stride;
   }
   const double* values(std::size_t output) const { return view_.values + output * view_.stride; }
+
+  /// The node must be the one that was last relabelled, if any was.
+  BAGWOOD_INLINE TargetRange target_range(const std::int32_t* rows, int size) const {
+    const double middle = view_.values[rows[size / 2]];
+    if (is_relabelled()) return {least_pseudo_target_, middle, greatest_pseudo_target_};
+    return {view_.values[rows[0]], middle, view_.values[rows[size - 1]]};
+  }
+
+  /// From now on, values(0) gives these targets for a node's rows, which are then no longer in
+  /// their order. Likewise the weights, unless they are null.
+  void use_pseudo_targets(const std::int32_t* rows, int size, const double* targets,
+                          const double* weights);
+  bool is_relabelled() const { return view_.values != given_.values; }
+
+  /// values() and weight() as they were before any relabelling.
+  const double* given_values(std::size_t output) const {
+    return given_.values + output * given_.stride;
+  }
+  double given_weight(std::int32_t row, std::int32_t tag) const {
+    return given_.weights != nullptr ? given_.weights[row] : tag & count_mask_;
+  }
+
+  /// A row's number in the TrainingSet, from which its number in a compact copy differs.
+  std::int32_t set_row(std::int32_t row) const { return is_compact_ ? compact_rows_[row] : row; }
+
   const EncodedColumn& column(std::uint32_t feature) const { return columns_[feature]; }
   const EncodedColumn& source_column(std::uint32_t feature) const {
     return set_.features.columns[feature];
@@ -95,7 +128,7 @@ class InBagSample {
 
   std::int32_t tag(std::size_t row, std::uint32_t count) const;
   bool load_counts(const std::uint32_t* counts);
-  void load_weights(const TreeSample& sample);
+  void load_weights(const TreeSample& sample, bool as_reals);
   void balance_classes();
   void copy_column(std::uint32_t feature);
 
@@ -112,7 +145,13 @@ class InBagSample {
   int size_ = 0;
   std::int32_t count_bound_ = 0;
   double total_weight_ = 0;
-  View view_;
+  View given_;
+  View view_;  ///< What the search reads: `given_`, or a relabelling of it.
+
+  Buffer<double> pseudo_targets_;
+  Buffer<double> pseudo_weights_;
+  double least_pseudo_target_ = 0;
+  double greatest_pseudo_target_ = 0;
 
   bool is_compact_ = false;
   std::uint64_t copy_number_ = 0;

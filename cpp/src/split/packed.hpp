@@ -66,9 +66,9 @@ class PackedResiduals {
   BAGWOOD_INLINE PackedResiduals(const NodeRows& node, const InBagSample& data, int weight)
       : extent_{node.size()}, weight_(static_cast<float>(weight)) {
     const double* values = data.values(0);
-    const double centre = values[node.rows[node.size() / 2]];
-    const double spread = values[node.rows[node.size() - 1]] - values[node.rows[0]];
-    const double scale = scale_to_bits(spread * (weight + 1), 23);
+    const TargetRange range = data.target_range(node.rows, node.size());
+    const double centre = range.middle;
+    const double scale = scale_to_bits((range.greatest - range.least) * (weight + 1), 23);
     Ints sums{};
     for (int i = 0; i < extent_.in_vectors(); i += kLanes) {
       const Ints weights = load(node.tags + i);

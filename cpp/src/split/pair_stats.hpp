@@ -11,8 +11,11 @@
 
 BAGWOOD_KERNEL_BEGIN
 
+/// In place of a count of negative residuals, for pseudo-targets.
+inline constexpr int kInAnyOrder = -1;
+
 /// For each output, a row is a pair: its weight, and its weighted residual. Rows are in the order
-/// of their first output's residual.
+/// of their first output's residual, unless they are kInAnyOrder.
 template <class SumType, bool SeveralOutputs>
 class PairStats {
  public:
@@ -57,7 +60,7 @@ class PairStats {
   /// `indices` ascend.
   BAGWOOD_INLINE Rows select(const Rows& rows, const std::int32_t* indices, int size) const {
     Sum* const pairs = scratch_.take<Sum>(std::size_t{2} * outputs() * padded(size));
-    int negatives = 0;
+    int negatives = std::min(rows.negatives, 0);
     for (int output = 0; output < outputs(); ++output) {
       const Sum* from = rows.of_output(output);
       Sum* to = pairs + std::ptrdiff_t{2} * output * padded(size);
@@ -135,8 +138,14 @@ class PairStats {
         store(positive + bin, load_pairs(histogram + 2 * bin).second);
       }
     } else if constexpr (kOnePair && std::is_same_v<Sum, double>) {
-      add_rows<2>(histogram, bins, 2, rows.pairs, rows.size,
-                  [&](int first) { return ~lanes_within(first, rows.negatives) & bins.count; });
+      if (rows.negatives == kInAnyOrder) {
+        add_rows<2>(histogram, bins, 2, rows.pairs, rows.size, [&](int first) {
+          return (to_floats(load_pairs(rows.pairs + 2 * first).second) > 0) & bins.count;
+        });
+      } else {
+        add_rows<2>(histogram, bins, 2, rows.pairs, rows.size,
+                    [&](int first) { return ~lanes_within(first, rows.negatives) & bins.count; });
+      }
       for (int bin = 0; bin < bins.count; bin += kLanes) {
         Sum* cells = histogram + 2 * bin;
         store(positive + bin, load_pairs(cells + plane).second);

@@ -76,8 +76,7 @@ BAGWOOD_INLINE PairStats<double, SeveralOutputs> residual_stats(const NodeRows& 
   double* const pairs = scratch.take<double>(2 * outputs * end + 2 * outputs + 1);
   double* const centres = pairs + 2 * outputs * end;
   double* const totals = centres + outputs;
-  const double least = data.values(0)[node.rows[0]];
-  const double greatest = data.values(0)[node.rows[size - 1]];
+  const auto [least, middle, greatest] = data.target_range(node.rows, size);
   double scale = 0;
   int negatives = 0;
 
@@ -87,7 +86,7 @@ BAGWOOD_INLINE PairStats<double, SeveralOutputs> residual_stats(const NodeRows& 
   const double weight_bound = static_cast<double>(size) * data.count_bound();
   if (!SeveralOutputs && data.real_weights() == nullptr && weight_bound <= kLight) {
     const double* values = data.values(0);
-    centres[0] = centre_rule == Centre::least ? least : values[node.rows[size / 2]];
+    centres[0] = centre_rule == Centre::least ? least : middle;
     scale = scale_to_bits((greatest - least) * weight_bound, 51);
     const auto targets_of = [&](int first) { return gather_reals(values, node.rows + first); };
     negatives =
@@ -113,7 +112,7 @@ BAGWOOD_INLINE PairStats<double, SeveralOutputs> residual_stats(const NodeRows& 
   }
   // Rounding can add up to half a unit to a row.
   return {scratch,
-          {pairs, size, negatives},
+          {pairs, size, data.is_relabelled() ? kInAnyOrder : negatives},
           static_cast<int>(outputs),
           totals,
           {weights.unit(), scale, centres},

@@ -6,6 +6,7 @@
 
 #include "bagwood/error.hpp"
 #include "base/check.hpp"
+#include "strategies/task.hpp"
 
 namespace bagwood {
 namespace {
@@ -24,13 +25,10 @@ int least_rows(Amount amount, std::size_t rows) {
   return capped(is_count ? amount.value : std::ceil(amount.value * static_cast<double>(rows)));
 }
 
-Criterion resolve_criterion(const TreeOptions& options, const Shape& shape) {
-  const Criterion criterion = options.criterion.value_or(
-      shape.is_classifier() ? Criterion::gini : Criterion::squared_error);
-  const bool is_for_classes = criterion == Criterion::gini || criterion == Criterion::entropy;
-  require<InvalidOption>(is_for_classes == shape.is_classifier(),
-                         "The 'criterion' parameter does not suit ",
-                         shape.is_classifier() ? "classification" : "regression");
+Criterion resolve_criterion(const TreeOptions& options, const Task& task) {
+  const Criterion criterion = options.criterion.value_or(task.criteria.front());
+  require<InvalidOption>(std::count(task.criteria.begin(), task.criteria.end(), criterion) > 0,
+                         "The 'criterion' parameter does not suit ", task.name);
   return criterion;
 }
 
@@ -86,10 +84,10 @@ void check_ranges(const TreeOptions& options) {
 GrowthRules resolve(const TreeOptions& options, const Shape& shape, std::size_t rows,
                     std::size_t features) {
   check_ranges(options);
-  const Amount max_features =
-      options.max_features.value_or(shape.is_classifier() ? Amount::sqrt() : Amount::all());
+  const Task task = task_of(shape);
+  const Amount max_features = options.max_features.value_or(task.max_features);
   GrowthRules rules;
-  rules.split.criterion = resolve_criterion(options, shape);
+  rules.split.criterion = resolve_criterion(options, task);
   rules.split.splitter = options.splitter;
   rules.split.max_features =
       static_cast<int>(std::min(max_features.of(features, "max_features"), features));

@@ -6,7 +6,9 @@
 #include "base/random.hpp"
 #include "grow/team.hpp"
 #include "sampling/weights.hpp"
+#include "strategies/task.hpp"
 #include "train/options.hpp"
+#include "train/trainer.hpp"
 
 namespace bagwood {
 namespace {
@@ -94,11 +96,12 @@ class RowWeights {
 class Trainer {
  public:
   Trainer(const TrainingSet& set, const GrowthRules& rules, const RowWeights& weights,
-          const ForestOptions& options, const Execution& execution)
+          const ForestOptions& options, const Growth& growth, const Execution& execution)
       : set_(set),
         rules_(rules),
         weights_(weights),
         options_(options),
+        growth_(growth),
         execution_(execution),
         trees_(options.n_estimators) {}
 
@@ -141,9 +144,13 @@ class Trainer {
   }
 
   TreeSample sample_of(std::uint64_t member, std::vector<std::uint32_t>& counts) const {
-    if (weights_.sampler()) weights_.sampler()->count(member, counts);
-    return {weights_.sampler() ? counts.data() : nullptr, weights_.in_trees(),
-            options_.balance_classes, features_of(options_, set_.shape, member),
+    if (growth_.draw) {
+      growth_.draw(member, counts);
+    } else if (weights_.sampler()) {
+      weights_.sampler()->count(member, counts);
+    }
+    return {counts.empty() ? nullptr : counts.data(), weights_.in_trees(), options_.balance_classes,
+            features_of(options_, set_.shape, member),
             stream_key(member_seed(options_.seed, member), 0, Stream::splits)};
   }
 
@@ -158,35 +165,77 @@ class Trainer {
   const GrowthRules& rules_;
   const RowWeights& weights_;
   const ForestOptions& options_;
+  const Growth& growth_;
   const Execution& execution_;
   std::vector<std::shared_ptr<const Tree>> trees_;
 };
 
-}  // namespace
-
-Forest train_with(Forced forced, const Table& features, const Targets& targets,
-                  const ForestOptions& options, const Execution& execution) {
-  check_shapes(features, targets);
+/// Throws InvalidOption. `rows` are those of positive weight.
+GrowthRules rules_for(const ForestOptions& options, const Shape& shape, std::size_t rows) {
   require<InvalidOption>(options.n_estimators >= 1 && options.n_estimators <= kMaxTrees,
                          "The 'n_estimators' parameter must be from 1 to ", kMaxTrees, ", got ",
                          options.n_estimators);
-  const Shape shape{features.columns(), targets.outputs, targets.classes};
-  require<InvalidOption>(!options.balance_classes || shape.is_classifier(),
-                         "The 'balance_classes' parameter does not suit regression");
+  const Task task = task_of(shape);
+  require<InvalidOption>(!options.balance_classes || task.can_balance_classes,
+                         "The 'balance_classes' parameter does not suit ", task.name);
+  return resolve(options.tree, shape, rows, features_of(options, shape, 0).size());
+}
+
+RowWeights checked_weights(const Table& features, const Targets& targets,
+                           const ForestOptions& options) {
+  check_shapes(features, targets);
   constexpr double kLeastBytesToARow = 32;
   require_memory(kLeastBytesToARow * static_cast<double>(features.rows()),
                  "A fit on " + std::to_string(features.rows()) + " rows");
-  const RowWeights weights(features.rows(), options);
-  const auto rows =
-      static_cast<std::size_t>(std::count(weights.present().begin(), weights.present().end(), 1));
-  GrowthRules rules = resolve(options.tree, shape, rows, features_of(options, shape, 0).size());
-  EncodeOptions encoding = resolve_encoding(options, features);
-  rules.split.strategy = forced.strategy;
-  if (forced.drops_values) encoding.most_values = 0;
+  return {features.rows(), options};
+}
 
-  const TrainingSet set(features, targets, weights.present(), encoding, execution);
+TrainingSet encode_set(const Table& features, const Targets& targets, const ForestOptions& options,
+                       const RowWeights& weights, bool drops_values, const Execution& execution) {
+  // A bad option is refused before the long work.
+  rules_for(options, {features.columns(), targets.outputs, targets.classes},
+            std::count(weights.present().begin(), weights.present().end(), 1));
+  EncodeOptions encoding = resolve_encoding(options, features);
+  if (drops_values) encoding.most_values = 0;
+  return {features, targets, weights.present(), encoding, execution};
+}
+
+Forest grow_trees(const TrainingSet& set, const ForestOptions& options, const RowWeights& weights,
+                  const Growth& growth, const Execution& execution) {
+  GrowthRules rules = rules_for(options, set.shape, set.rows());
+  rules.split.strategy = growth.scan;
+  rules.relabeler = growth.relabeler;
+  if (growth.relabeler) {
+    require<InvalidOption>(rules.split.criterion == Criterion::squared_error,
+                           "This kind of forest has no 'criterion' parameter");
+    require<InvalidOption>(rules.split.monotonic.empty(),
+                           "This kind of forest has no 'monotonic_cst' parameter");
+    require<InvalidOption>(rules.ccp_alpha == 0,
+                           "This kind of forest has no 'ccp_alpha' parameter");
+  }
   if (rules.split.criterion == Criterion::poisson) check_poisson(set);
-  return Trainer(set, rules, weights, options, execution).run();
+  return Trainer(set, rules, weights, options, growth, execution).run();
+}
+
+}  // namespace
+
+TrainingSet prepare(const Table& features, const Targets& targets, const ForestOptions& options,
+                    const Execution& execution) {
+  const RowWeights weights = checked_weights(features, targets, options);
+  return encode_set(features, targets, options, weights, false, execution);
+}
+
+Forest grow_forest(const TrainingSet& set, const ForestOptions& options, const Execution& execution,
+                   const Growth& growth) {
+  return grow_trees(set, options, RowWeights(set.table.rows(), options), growth, execution);
+}
+
+Forest train_with(Forced forced, const Table& features, const Targets& targets,
+                  const ForestOptions& options, const Execution& execution) {
+  const RowWeights weights = checked_weights(features, targets, options);
+  const TrainingSet set =
+      encode_set(features, targets, options, weights, forced.drops_values, execution);
+  return grow_trees(set, options, weights, {{}, {}, forced.strategy}, execution);
 }
 
 Sampler sampler_for(std::size_t rows, const ForestOptions& options) {

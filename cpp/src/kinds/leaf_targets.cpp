@@ -1,14 +1,10 @@
-#include "explain/leaf_targets.hpp"
+#include "kinds/leaf_targets.hpp"
 
 #include <algorithm>
 #include <cmath>
 #include <numeric>
 
-#include "bagwood/error.hpp"
-#include "base/check.hpp"
 #include "base/parallel.hpp"
-#include "base/radix_sort.hpp"
-#include "explain/training_data.hpp"
 
 namespace bagwood {
 namespace {
@@ -132,26 +128,6 @@ class QuantileWriter final : public Visitor {
   Distribution distribution_;
 };
 
-/// Fills in the targets and weights, and returns each row's rank.
-std::vector<std::uint32_t> rank_targets(const TrainingData& data, LeafTargets& leaves) {
-  const std::size_t rows = data.features.rows();
-  std::vector<Keyed<std::uint64_t>> keyed(2 * rows);
-  std::size_t size = 0;
-  for (std::uint32_t row = 0; row < rows; ++row) {
-    if (is_present(data, row)) keyed[size++] = {order_key(data.targets.values[row]), row};
-  }
-  const auto* sorted = radix_sort(keyed.data(), keyed.data() + rows, size);
-  std::vector<std::uint32_t> ranks(rows);
-  for (std::uint32_t rank = 0; rank < size; ++rank) {
-    ranks[sorted[rank].index] = rank;
-    leaves.targets.push_back(data.targets.values[sorted[rank].index]);
-    if (data.weights != nullptr) leaves.weights.push_back(data.weights[sorted[rank].index]);
-  }
-  const auto is_one = [](double weight) { return weight == 1; };
-  if (std::all_of(leaves.weights.begin(), leaves.weights.end(), is_one)) leaves.weights.clear();
-  return ranks;
-}
-
 }  // namespace
 
 void LeafTargets::OfTree::write_briefs(const std::vector<double>& sorted_targets) {
@@ -164,48 +140,6 @@ void LeafTargets::OfTree::write_briefs(const std::vector<double>& sorted_targets
     const Entry* end = first + (starts[leaf + 1] - starts[leaf]);
     briefs[leaf] = std::any_of(first + 1, end, differs) ? kSeveral + leaf : first->rank;
   }
-}
-
-LeafTargets gather_leaf_targets(const Forest& forest, const TrainingData& data,
-                                const Execution& execution) {
-  LeafTargets leaves;
-  const std::vector<std::uint32_t> ranks = rank_targets(data, leaves);
-  leaves.trees.resize(forest.size());
-  const double nanoseconds = 30.0 * static_cast<double>(forest.size() * ranks.size());
-  run_parallel(forest.size(), threads_for(nanoseconds, execution), execution, [&](Worker& worker) {
-    TreeByTree walker(forest, data.features);
-    std::vector<std::uint32_t> counts;
-    std::vector<std::uint32_t> drawn;
-    std::vector<std::uint32_t> payloads;
-    for (std::size_t index = 0; worker.next(index);) {
-      count_rows(data, index, counts);
-      drawn.resize(counts.size());
-      std::size_t size = 0;
-      for (std::uint32_t row = 0; row < counts.size(); ++row) {
-        drawn[size] = row;
-        size += static_cast<std::size_t>(counts[row] > 0);
-      }
-      drawn.resize(size);
-      payloads.resize(size);
-      walker.walk(index, drawn, [&](const Walk& walk, const Node* const* found, std::size_t first) {
-        for (std::size_t i = 0; i < walk.rows.size; ++i) payloads[first + i] = found[i]->payload;
-        worker.check();
-      });
-
-      auto& [starts, entries, briefs] = leaves.trees[index];
-      starts.resize(forest.tree(index).values.size + 1);
-      for (const std::uint32_t payload : payloads) ++starts[payload];
-      require<InvalidData>(std::find(starts.begin(), starts.end(), 0) == starts.end() - 1,
-                           "This is not the training data: it leaves a leaf of tree ", index,
-                           " empty");
-      std::partial_sum(starts.begin(), starts.end(), starts.begin());
-      entries.resize(size);
-      for (std::size_t i = size; i-- > 0;)
-        entries[--starts[payloads[i]]] = {ranks[drawn[i]], counts[drawn[i]]};
-      leaves.trees[index].write_briefs(leaves.targets);
-    }
-  });
-  return leaves;
 }
 
 void find_quantiles(const LeafTargets& leaves, Batch batch, const std::vector<double>& levels,

@@ -10,6 +10,7 @@
 #include "base/check.hpp"
 #include "model/categories.hpp"
 #include "model/rewrite.hpp"
+#include "score/kind.hpp"
 
 namespace bagwood {
 namespace {
@@ -25,6 +26,7 @@ Shape common_shape(const std::vector<Forest>& forests) {
   CategoryValues values;
   bool categories_differ = false;
   for (const Forest& forest : forests) {
+    require_combination(forest, Combination::mean, "merge");
     const Shape& other = forest.shape();
     require<InvalidData>(other.features == shape.features, "Cannot merge models of ",
                          shape.features, " and ", other.features, " features");
@@ -69,7 +71,7 @@ Forest Forest::with_category_values(const CategoryValues& values) const {
   }
   Shape shape = shape_;
   shape.set_category_values(std::move(all));
-  return {std::move(shape), trees_};
+  return Forest(std::move(shape), trees_).with_kind(kind_);
 }
 
 Forest move_features(const Forest& forest, const std::vector<std::uint32_t>& columns,
@@ -87,7 +89,7 @@ Forest move_features(const Forest& forest, const std::vector<std::uint32_t>& col
   for (std::size_t index = 0; index < forest.size(); ++index) {
     trees[index] = rewrite(forest.tree(index), forest.shape(), shape, columns);
   }
-  return {shape, std::move(trees)};
+  return Forest(shape, std::move(trees)).with_kind(forest.kind());
 }
 
 }  // namespace bagwood

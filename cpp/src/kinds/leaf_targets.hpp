@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <vector>
 
-#include "bagwood/quantiles.hpp"
 #include "score/batch.hpp"
 
 namespace bagwood {
@@ -35,9 +34,6 @@ struct LeafTargets {
   double least_half_width = 0;
   std::vector<double> stretches;  ///< Ascending: what each out-of-bag row needed to be covered.
 };
-
-LeafTargets gather_leaf_targets(const Forest& forest, const TrainingData& data,
-                                const Execution& execution);
 
 /// Writes rows by levels. A row that no tree takes gets NaN.
 void find_quantiles(const LeafTargets& leaves, Batch batch, const std::vector<double>& levels,
