@@ -9,8 +9,8 @@
 
 namespace bagwood {
 
-/// A number that trees can split on beside the columns. It is rounded to a float, and it is missing
-/// wherever a column that it reads is missing.
+/// A number that trees can split on beside the columns. It is rounded to a float. Except for
+/// `is_missing`, it is missing wherever a column that it reads is missing.
 struct DerivedFeature {
   /// The first five are calendar parts of a column of nanoseconds since the start of 1970.
   enum class Kind : std::uint8_t {
@@ -20,6 +20,7 @@ struct DerivedFeature {
     day_of_year,    ///< From 1.
     time_of_day,    ///< Whole seconds since midnight.
     numeric_order,  ///< The cell of a categorical column as a number; missing if it is negative.
+    is_missing,     ///< 1 if the cell is missing, and else 0, even if it is no known category.
     sum,            ///< The terms, added in order in double precision.
   };
 

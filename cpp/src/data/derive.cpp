@@ -60,6 +60,11 @@ void derive(const DerivedFeature& feature, const Table& table, std::size_t first
     return;
   }
   const std::size_t column = feature.terms[0].column;
+  if (feature.kind == Kind::is_missing) {
+    return for_each_cell(table.column(column), first, count, [&](std::size_t i, Number cell) {
+      values[i] = std::isnan(cell.high) ? 1 : 0;
+    });
+  }
   const std::int32_t* offsets = table.utc_offsets(column);
   for_each_cell(table.column(column), first, count, [&](std::size_t i, Number cell) {
     if (feature.kind == Kind::numeric_order || std::isnan(cell.high)) {

@@ -33,7 +33,7 @@ void check_feature(const DerivedFeature& feature, const Shape& shape) {
 
 const char* name_of(DerivedFeature::Kind kind) {
   constexpr std::array kNames{"weekday",     "month",         "day_of_month", "day_of_year",
-                              "time_of_day", "numeric_order", "sum"};
+                              "time_of_day", "numeric_order", "is_missing",   "sum"};
   return kNames.at(static_cast<std::size_t>(kind));
 }
 

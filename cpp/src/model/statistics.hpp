@@ -14,6 +14,7 @@
 #include "bagwood/error.hpp"
 #include "base/bits.hpp"
 #include "base/memory.hpp"
+#include "base/varint.hpp"
 
 namespace bagwood {
 
@@ -28,13 +29,7 @@ struct PureCounts {
   std::uint32_t weight;
 };
 
-inline constexpr std::size_t kLongestRecord = 10 + 8 + 8;
-
-BAGWOOD_INLINE std::uint8_t* write_varint(std::uint8_t* at, std::uint64_t value) {
-  for (; value >= 128; value >>= 7) *at++ = static_cast<std::uint8_t>(value | 128);
-  *at = static_cast<std::uint8_t>(value);
-  return at + 1;
-}
+inline constexpr std::size_t kLongestRecord = kLongestVarint + 8 + 8;
 
 BAGWOOD_INLINE std::uint8_t* write_double(std::uint8_t* at, double value) {
   std::memcpy(at, &value, sizeof value);
@@ -80,14 +75,7 @@ class RecordReader {
     return at_ - size;
   }
 
-  std::uint64_t varint() {
-    std::uint64_t value = 0;
-    for (int shift = 0;; shift += 7) {
-      const std::uint64_t byte = *take(1);
-      value |= (byte & 127) << shift;
-      if (byte < 128 || shift == 63) return value;
-    }
-  }
+  std::uint64_t varint() { return read_varint(at_, end_); }
 
   const std::uint8_t* at_;
   const std::uint8_t* end_;

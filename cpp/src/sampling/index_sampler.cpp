@@ -6,6 +6,32 @@
 #include "base/logarithm.hpp"
 
 namespace bagwood {
+namespace {
+
+/// The start of a Fisher-Yates shuffle, in time for the draws alone: a hash table holds the few
+/// numbers that have moved.
+std::vector<std::uint32_t> few_of_many(std::size_t draws, std::uint32_t size, Random& random) {
+  struct Moved {
+    std::uint32_t index;
+    std::uint32_t number;
+  };
+  constexpr std::uint32_t kFree = ~0U;
+  std::vector<Moved> table(std::size_t{4} << bit_width(draws), {kFree, 0});
+  const auto number_at = [&, mask = table.size() - 1](std::uint32_t index) -> std::uint32_t& {
+    std::size_t slot = (index * std::uint64_t{0x9e3779b97f4a7c15} >> 32) & mask;
+    while (table[slot].index != index && table[slot].index != kFree) slot = (slot + 1) & mask;
+    if (table[slot].index == kFree) table[slot] = {index, index};
+    return table[slot].number;
+  };
+  std::vector<std::uint32_t> numbers(draws);
+  for (std::uint32_t i = 0; i < draws; ++i) {
+    const std::uint32_t first = number_at(i);
+    numbers[i] = std::exchange(number_at(i + random.below(size - i)), first);
+  }
+  return numbers;
+}
+
+}  // namespace
 
 IndexSampler::IndexSampler(std::size_t size, std::vector<double> weights, bool replace)
     : size_(static_cast<std::uint32_t>(size)), replace_(replace) {
@@ -61,6 +87,7 @@ void IndexSampler::with_replacement(std::size_t draws, Random& stream,
 
 std::vector<std::uint32_t> IndexSampler::without_replacement(std::size_t draws,
                                                              Random& random) const {
+  if (weights_.empty() && draws < size_ / 32) return few_of_many(draws, size_, random);
   std::vector<std::uint32_t> numbers(size_);
   std::iota(numbers.begin(), numbers.end(), 0);
   if (draws == size_) return numbers;

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "base/parallel.hpp"
+#include "data/sparse_rows.hpp"
 #include "explain/training_data.hpp"
 #include "model/unpack.hpp"
 
@@ -66,6 +67,9 @@ std::vector<std::size_t> skip_empty_sides(std::vector<PlainNode>& nodes) {
 
 Forest fill_leaves(const Forest& forest, const Table& table, LeafRule& rule,
                    const Execution& execution) {
+  if (table.layout() == Table::Layout::sparse_columns) {
+    return fill_leaves(forest, SparseRows(table).table(), rule, execution);
+  }
   check_table(forest, table);
   std::vector<std::shared_ptr<const Tree>> trees = forest.trees();
   const double nanoseconds = 30.0 * static_cast<double>(forest.size() * table.rows());

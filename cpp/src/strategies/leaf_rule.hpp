@@ -46,7 +46,7 @@ class LeafRule {
   virtual std::shared_ptr<const Tree> fill(std::size_t tree, const LeafRows& leaves) = 0;
 };
 
-/// Sends the chosen rows of a dense or CSR table down each tree of a regression forest.
+/// Sends the chosen rows of a table of any layout down each tree of a regression forest.
 Forest fill_leaves(const Forest& forest, const Table& table, LeafRule& rule,
                    const Execution& execution);
 
