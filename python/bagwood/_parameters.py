@@ -11,16 +11,6 @@ from bagwood._core import Amount, Criterion, InvalidParameterError, Splitter, Tr
 
 T = TypeVar("T")
 
-_CLASS_CRITERIA = {
-    "gini": Criterion.gini,
-    "entropy": Criterion.entropy,
-    "log_loss": Criterion.entropy,
-}
-_VALUE_CRITERIA = {
-    "squared_error": Criterion.squared_error,
-    "absolute_error": Criterion.absolute_error,
-    "poisson": Criterion.poisson,
-}
 _SPLITTERS = {"best": Splitter.best, "random": Splitter.random}
 _FEATURE_RULES = {"sqrt": Amount.sqrt(), "log2": Amount.log2(), "third": Amount.third()}
 
@@ -91,26 +81,23 @@ def seed(random_state: Any) -> int:
     return int(random_state)
 
 
-def criteria(classifies: bool) -> Mapping[str, Criterion]:
-    return _CLASS_CRITERIA if classifies else _VALUE_CRITERIA
-
-
-def tree_options(tree: Any) -> TreeOptions:
+def tree_options(tree: Mapping[str, Any], criteria: Mapping[str, Criterion]) -> TreeOptions:
+    """The core's options for a tree with these parameters."""
     options = TreeOptions()
-    options.criterion = choice("criterion", tree.criterion, criteria(tree._classifies))
-    options.splitter = choice("splitter", tree.splitter, _SPLITTERS)
-    options.max_features = feature_amount(tree.max_features)
+    options.criterion = choice("criterion", tree["criterion"], criteria)
+    options.splitter = choice("splitter", tree["splitter"], _SPLITTERS)
+    options.max_features = feature_amount(tree["max_features"])
     for name in ("max_depth", "max_leaf_nodes"):
-        if (limit := getattr(tree, name)) is not None:
-            setattr(options, name, integer(name, limit))
+        if tree[name] is not None:
+            setattr(options, name, integer(name, tree[name]))
     for name in ("min_samples_split", "min_samples_leaf"):
-        if getattr(tree, name) is None:
+        if tree[name] is None:
             refuse(name, "an int or a float", None)
-        setattr(options, name, amount(name, getattr(tree, name)))
+        setattr(options, name, amount(name, tree[name]))
     for name in ("min_weight_fraction_leaf", "min_impurity_decrease", "ccp_alpha"):
-        setattr(options, name, real(name, getattr(tree, name)))
-    if tree.monotonic_cst is not None:
-        options.monotonic_cst = _constraints(tree.monotonic_cst)
+        setattr(options, name, real(name, tree[name]))
+    if tree["monotonic_cst"] is not None:
+        options.monotonic_cst = _constraints(tree["monotonic_cst"])
     return options
 
 
@@ -132,12 +119,14 @@ def categorical_positions(
         if not all(0 <= item < size for item in items):
             refuse(name, "in [0, n_features - 1] where it holds indices", named)
         return list(map(int, items))
-    known = list(labels or ())
-    if not all(isinstance(item, str) or item in known for item in items):
+    known = {label: position for position, label in enumerate(labels or ())}
+    if not all(
+        isinstance(item, str) or (isinstance(item, Hashable) and item in known) for item in items
+    ):
         refuse(name, "a choice of columns (it must be an array-like of bool, int or str)", named)
     if unknown := [item for item in items if item not in known]:
         refuse(name, "names of the columns of X", unknown)
-    return list(map(known.index, items))
+    return [known[item] for item in items]
 
 
 def _constraints(monotonic_cst: Any) -> list[int]:

@@ -82,10 +82,13 @@ void register_forest(py::module_& module) {
         const auto view = static_cast<std::string_view>(bytes);
         return without_gil([&] { return Forest::from_bytes(view); });
       }))
-      .def("__reduce__",
+      .def("to_bytes",
            [](const Forest& forest) {
-             const py::bytes bytes(without_gil([&] { return forest.to_bytes(); }));
-             return py::make_tuple(py::type::of<Forest>(), py::make_tuple(bytes));
+             return py::bytes(without_gil([&] { return forest.to_bytes(); }));
+           })
+      .def("__reduce__",
+           [](const py::object& self) {
+             return py::make_tuple(py::type::of(self), py::make_tuple(self.attr("to_bytes")()));
            })
       .def("__deepcopy__", [](const py::object& self, const py::handle&) { return self; });
 }

@@ -1,5 +1,30 @@
 #include "bindings.hpp"
 
+namespace {
+
+namespace py = pybind11;
+
+/// Without a __reduce__, pickle's protocols 0 and 1 make a bare pybind11 object, which aborts. So
+/// an enum is stored as its number, and every other class that lacks one raises TypeError.
+void make_pickling_safe(const py::module_& module) {
+  const auto reduce = [](const py::object& self) {
+    const py::type type = py::type::of(self);
+    if (!py::hasattr(type, "__members__")) {
+      throw py::type_error("cannot pickle " + std::string(py::str(type)));
+    }
+    return py::make_tuple(type, py::make_tuple(self.attr("value")));
+  };
+  const py::object inherited = py::module_::import("builtins").attr("object").attr("__reduce__");
+  for (const auto& item : py::dict(module.attr("__dict__"))) {
+    const py::handle type = item.second;
+    if (py::isinstance<py::type>(type) && inherited.is(type.attr("__reduce__"))) {
+      type.attr("__reduce__") = py::cpp_function(reduce, py::is_method(type));
+    }
+  }
+}
+
+}  // namespace
+
 PYBIND11_MODULE(_core, module) {
   using namespace bagwood::python;
   register_errors(module);
@@ -14,4 +39,5 @@ PYBIND11_MODULE(_core, module) {
   module.attr("__version__") = BAGWOOD_VERSION;
   module.def("instruction_set", &bagwood::instruction_set,
              "The kernels in use: 'avx2' or 'baseline'. BAGWOOD_ISA=baseline forces the latter.");
+  make_pickling_safe(module);
 }

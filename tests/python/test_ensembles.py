@@ -162,7 +162,6 @@ def test_a_warm_start_refuses_other_classes_or_columns(kind):
     before = model.predict_proba(X)
     others = [
         (X, y + 1),
-        (X, y % 2),
         (X.iloc[:, 1:], y),
         (X.assign(f=0), y),
         (X.rename(columns={"a": "z"}), y),

@@ -144,7 +144,7 @@ def test_edited_and_merged_members_are_saved(kind, path):
     model = bagwood.merge(
         make(kind, estimator=tree, max_features=3, random_state=seed).fit(X, y) for seed in range(2)
     )
-    model.estimators_ = [*model.estimators_[::3], kind()._member().fit(X, y)]
+    model.estimators_ = [*model.estimators_[::3], getattr(bagwood, type(tree).__name__)().fit(X, y)]
     loaded = round_trip(model, path)
     assert_same_trees(loaded, model)
     assert type(loaded.estimator) is type(tree)
@@ -187,7 +187,8 @@ def test_what_is_wrong_with_a_file_is_said(opener, path):
 @pytest.mark.parametrize("name", ["python.estimator", "python.types"])
 def test_nonsense_with_a_valid_checksum_is_damage(name, text, path):
     model = make(RandomForestRegressor).fit(np.eye(3), [1, 2, 3])
-    model._signature().to_model(model._trees(), {name: text}).save(path)
+    state = model.__bagwood_state__()
+    state.signature.to_model(state.forest, {name: text}).save(path)
     with pytest.raises(FormatError, match="damaged"):
         load(path)
 

@@ -10,7 +10,6 @@ from scipy.sparse import issparse
 from sklearn.exceptions import DataConversionWarning
 from sklearn.utils import check_array
 
-from bagwood import _parameters
 from bagwood._core import InvalidParameterError
 from bagwood._data import frames as _frames
 from bagwood._types import Array, Data, Floats
@@ -34,16 +33,6 @@ class Targets:
     def digest(self) -> int:
         """Tells whether a later fit has the same rows."""
         return zlib.crc32(np.ascontiguousarray(self.encoded).data)
-
-    def among(self, classes: list[Array]) -> "Targets":
-        """With these classes, which include its own."""
-        if not classes:
-            return self
-        outputs = zip(classes, self.classes, self.encoded.T, strict=True)
-        codes = [
-            np.searchsorted(wider, own).astype(np.int32)[places] for wider, own, places in outputs
-        ]
-        return Targets(np.column_stack(codes), classes)
 
     @property
     def squeezed(self) -> Array:
@@ -96,63 +85,6 @@ def read_groups(groups: Data, name: str, rows: int) -> Array | None:
     return (
         np.unique(np.column_stack(codes), axis=0, return_inverse=True)[1].ravel().astype(np.int32)
     )
-
-
-def with_class_weights(
-    class_weight: Any, targets: Targets, weights: Floats | None, *, balance_weights: bool
-) -> Floats | None:
-    """The rows' weights times their classes'.
-
-    "balanced" evens out the classes' total weights with `balance_weights`, and otherwise their
-    numbers of rows.
-    """
-    if class_weight is None:
-        return weights
-    rules = _rule_for_each_output(class_weight, targets.outputs)
-    if weights is not None and (weights.min() < 0 or not weights.any()):
-        return weights  # The core says what is wrong with them.
-    combined = np.ones(len(targets.encoded)) if weights is None else weights.copy()
-    counted = weights if weights is None or balance_weights else weights > 0
-    for rule, classes, codes in zip(rules, targets.classes, targets.encoded.T, strict=True):
-        if isinstance(rule, dict):
-            factors = _weights_of(classes, rule)
-            if not (np.isfinite(factors).all() and factors.min() >= 0):
-                _parameters.refuse("class_weight", "finite and not negative", class_weight)
-        else:
-            totals = np.bincount(codes, counted, len(classes))
-            fair_share = totals.sum() / np.count_nonzero(totals)
-            factors = fair_share / np.where(totals > 0, totals, np.inf)
-        combined *= factors[codes]
-    if not combined.any():
-        _parameters.refuse("class_weight", "above 0 for some row that has weight", class_weight)
-    return combined
-
-
-def _weights_of(classes: Array, rule: dict[Any, Any]) -> Floats:
-    """A class that has no entry weighs 1, unless some entry is for no class.
-
-    scikit-learn 1.9's compute_class_weight looks up the label "01" as the number 1.
-    """
-    lacking = np.array([label not in rule for label in classes])
-    if lacking.any() and len(rule) > np.count_nonzero(~lacking):
-        raise ValueError(f"The classes, {classes[lacking].tolist()}, are not in class_weight")
-    return np.array([rule.get(label, 1) for label in classes], float)
-
-
-def _rule_for_each_output(class_weight: Any, outputs: int) -> list[Any]:
-    if isinstance(class_weight, str) and class_weight == "balanced":
-        return [class_weight] * outputs
-    rules = class_weight if isinstance(class_weight, list) else [class_weight]
-    if not all(isinstance(rule, dict) for rule in rules):
-        _parameters.refuse(
-            "class_weight", "None, a preset, a dict or a list of dicts", class_weight
-        )
-    if len(rules) != outputs:
-        raise ValueError(
-            "For multi-output, number of elements in class_weight should match number of outputs: "
-            f"expected a list of {outputs} dicts, got {len(rules)}."
-        )
-    return rules
 
 
 def _as_columns(values: Data, name: str, rows: int) -> list[Array]:

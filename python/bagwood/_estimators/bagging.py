@@ -1,199 +1,89 @@
-"""Bags of any estimator. Trees grow in the core, and other members through joblib."""
+"""Bags of any classifier or regressor."""
 
-import warnings
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
-import sklearn.tree
-from sklearn import get_config
-from sklearn.utils import Tags, get_tags
-from sklearn.utils.metadata_routing import (
-    MetadataRouter,
-    MethodMapping,
-    get_routing_for_object,
-    process_routing,
-)
+from sklearn.utils import Tags
 from sklearn.utils.metaestimators import available_if
-from sklearn.utils.validation import has_fit_parameter
 
-from bagwood import _parameters
-from bagwood._data.features import Features
-from bagwood._data.targets import Targets, read_groups, read_weights, with_class_weights
+from bagwood._data.targets import Targets
+from bagwood._estimators.bag import Bag
 from bagwood._estimators.base import Classifier, Regressor
-from bagwood._estimators.docs import with_parameters
-from bagwood._estimators.ensemble import Ensemble
-from bagwood._estimators.tree import TREES, DecisionTreeClassifier, DecisionTreeRegressor, Tree
-from bagwood._fitting import generic as _foreign
-from bagwood._fitting.members import Badge, Members, Origin, Recipe
+from bagwood._estimators.decision_tree import DecisionTreeClassifier, DecisionTreeRegressor
+from bagwood._fitting.catalog import public
+from bagwood._fitting.dataset import refuse_several_outputs
+from bagwood._fitting.generic import GenericMembers, scoring_method
+from bagwood._fitting.member_list import estimators_of
 from bagwood._fitting.out_of_bag import Metric
-from bagwood._fitting.sampling import Sampling
-from bagwood._types import Array, Data, Floats, Seed
-
-# Our class for each class of tree that the core can grow.
-TWINS = {kind: tree for tree in TREES for kind in (tree, getattr(sklearn.tree, tree.__name__))}
-
-_MAX_FEATURES = (
-    'int, float, "sqrt", "log2" or "third"',
-    "How many columns each member is given. A float is a fraction.",
-)
+from bagwood._types import Data, Floats, Seed
 
 
-def _routes_metadata() -> bool:
-    return bool(get_config()["enable_metadata_routing"])
-
-
-class Bagging(Ensemble):
-    _takes_any_member = True
-
-    def fit(
-        self, X: Data, y: Data, sample_weight: Data = None, *, groups: Data = None, **params: Any
-    ) -> Self:
-        """Fit the members.
-
-        Parameters
-        ----------
-        X : array, sparse matrix or frame of shape (n_rows, n_features)
-            A frame reaches the members as a frame.
-        y : array-like of shape (n_rows,), or (n_rows, n_outputs) for regression
-        sample_weight : array-like of shape (n_rows,), default=None
-            Each row's chance of being drawn. A row of weight 0 is as good as absent.
-        groups : array-like of shape (n_rows,), default=None
-            Rows with one value are drawn together.
-        **params
-            Passed on to the members, where metadata routing is enabled.
-        """
-        self._check_parameters()
-        member = self._member()
-        if not (hasattr(member, "fit") and hasattr(member, "predict")) or isinstance(member, type):
-            _parameters.refuse("estimator", "None or an instance with 'fit' and 'predict'", member)
-        if self.warm_start and self.oob_score:
-            raise ValueError("Out of bag estimate only available if warm_start=False.")
-        if sample_weight is not None and not self.bootstrap:
-            message = (
-                f"When fitting {type(self).__name__} with sample_weight it is recommended to use "
-                "bootstrap=True, got False. Weights only change which rows are drawn."
-            )
-            warnings.warn(message, UserWarning, stacklevel=2)
-        if groups is not None and self._member_takes("groups") and _routes_metadata():
-            params["groups"] = groups
-        fit_params = self._routed("fit", params).get("fit", {})
-
-        with self._all_or_nothing():
-            features, targets = self._start_fit(X, y)
-            if self._classifies and targets.outputs > 1:
-                raise ValueError(f"y should be a 1d array, got {targets.outputs} columns.")
-            tree = self._as_core_tree(member)
-            sampling, in_trees = self._sampling(targets, sample_weight, groups)
-            columns = (
-                self.max_features,
-                _parameters.flag("bootstrap_features", self.bootstrap_features),
-            )
-            self.estimator_ = member
-            template = member if tree is None else tree
-            recipe = Recipe(
-                template, self._seed(), features.rows, targets.digest(), sampling, *columns
-            )
-            if tree is None:
-                self._fit_foreign(recipe, features, targets, fit_params)
-            else:
-                self._grow_trees(recipe, features, targets, weights=in_trees)
-            self._score_out_of_bag(recipe, features, targets)
-        return self
-
-    @property
-    def estimators_features_(self) -> list[Array]:
-        """The columns that each member is given. They follow any edit of `estimators_`."""
-        drawn = self._current().columns(self.n_features_in_)
-        return [np.arange(self.n_features_in_) if columns is None else columns for columns in drawn]
-
-    @estimators_features_.setter
-    def estimators_features_(self, columns: list[Array]) -> None:
-        if not all(map(np.array_equal, columns, self.estimators_features_)):
-            raise ValueError("estimators_features_ follows estimators_. Edit only that.")
-
-    def get_metadata_routing(self) -> MetadataRouter:
-        """How metadata reaches the members."""
-        member = self._member()
-        scoring = (
-            _foreign.scoring_method(member, self._is_hard()) if self._classifies else "predict"
-        )
-        mapping = MethodMapping().add(caller="fit", callee="fit")
-        for caller in ("predict", "predict_proba", "predict_log_proba"):
-            mapping.add(caller=caller, callee=scoring)
-        mapping.add(caller="decision_function", callee="decision_function")
-        router = MetadataRouter(owner=self).add_self_request(self)
-        return router.add(estimator=member, method_mapping=mapping)
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.target_tags.multi_output = False
-        if self._as_core_tree(self._member()) is None:
-            accepted = get_tags(self._member()).input_tags
-            tags.input_tags.sparse, tags.input_tags.allow_nan = accepted.sparse, accepted.allow_nan
-        return tags
-
-    def _sampling(
-        self, targets: Targets, sample_weight: Data, groups: Data
-    ) -> tuple[Sampling, Floats | None]:
-        rows = len(targets.encoded)
-        tree = self._as_core_tree(self._member())
-        chances = read_weights(sample_weight, rows)
-        in_trees = None if tree is None else _class_weights(tree, targets)
-        if in_trees is not None and not in_trees.all():  # The core draws no row of weight 0.
-            chances = np.sign(in_trees) * (1 if chances is None else chances)
-        numbers = read_groups(groups, "groups", rows)
-        return Sampling(rows, self.max_samples, bool(self.bootstrap), chances, numbers), in_trees
-
-    def _member(self) -> Any:
-        if self.estimator is not None:
-            return self.estimator
-        return DecisionTreeClassifier() if self._classifies else DecisionTreeRegressor()
-
-    def _as_core_tree(self, member: Any) -> Tree | None:
-        twin = TWINS.get(type(member))
-        if twin is None or twin._classifies != self._classifies:
-            return None
-        if twin is not type(member) and not isinstance(member.criterion, str):
-            return None  # It needs scikit-learn's own tree.
-        return twin(**member.get_params(deep=False))
-
-    def _member_takes(self, name: str) -> bool:
-        if _routes_metadata():
-            return bool(get_routing_for_object(self._member()).consumes("fit", [name]))
-        return bool(has_fit_parameter(self._member(), name))
-
-    def _routed(self, method: str, params: dict[str, Any]) -> dict[str, dict[str, Any]]:
-        if not params:
-            return {}
-        if not _routes_metadata():
-            raise ValueError(
-                f"Passing extra keyword arguments to {type(self).__name__}.{method} is only "
-                "supported if enable_metadata_routing=True, which you can set using "
-                f"`sklearn.set_config`. Extra parameters passed are: {set(params)}"
-            )
-        return dict(process_routing(self, method, **params).estimator)
-
-    def _fit_foreign(
-        self, recipe: Recipe, features: Features, targets: Targets, params: dict[str, Any]
-    ) -> None:
-        numbers = self._numbers_to_add()
-        job = _foreign.Fit(
-            recipe, features, targets.squeezed, params, self._member_takes("sample_weight")
-        )
-        fitted = [member for share in self._run(job, numbers) for member in share]
-        for number, member in zip(numbers, fitted, strict=True):
-            member._badge = Badge(Origin(recipe, number), recipe.columns(number, features.columns))
-        earlier = self.estimators_ if self._members is not None else []
-        self._members = Members.of_list([*earlier, *fitted], self)
-
-
-@with_parameters(max_features=_MAX_FEATURES)
-class BaggingClassifier(Classifier, Bagging):
+@public
+class BaggingClassifier(Bag, Classifier):
     """Classifiers fitted to random samples of the rows and columns, which vote.
 
-    A member with no `predict_proba` gives all its probability to the class that it predicts.
+    A member with no `predict_proba` gives all its probability to the class that it predicts. One
+    whose sample has a single class always predicts that class.
 
-    {parameters}
+    Parameters
+    ----------
+    estimator : estimator or None, default=None
+        The member to clone, or None for a decision tree. Each clone is fitted on just the rows that
+        it drew. Its `class_weight` may use the labels of y.
+    n_estimators : int, default=10
+        The number of members.
+    max_samples : int, float or None, default=None
+        The draws for each member. A float is a fraction of the rows, or of the groups.
+    max_features : int, float, "sqrt", "log2" or "third", default=1.0
+        How many columns each member is given. A float is a fraction.
+    bootstrap : bool, default=True
+        Whether each member's rows are drawn with replacement.
+    bootstrap_features : bool, default=False
+        Whether each member's columns are drawn with replacement.
+    oob_score : bool or callable, default=False
+        Whether to score each row by the members that did not draw it. The score is accuracy, or
+        that of a callable ``metric(y, prediction)``.
+    warm_start : bool, default=False
+        Keep the members that are there, and add more up to `n_estimators`.
+    n_jobs : int or None, default=None
+        The threads to use: -1 is all, -2 all but one. For trees, None is every core that the
+        process may use; for other members it has joblib's meaning. Results do not depend on it.
+    random_state : int, RandomState or None, default=None
+        The seed. An int gives the same model on every machine and for any `n_jobs`.
+    verbose : int, default=0
+        Above 0, report progress.
+    voting : "soft" or "hard", default="soft"
+        Average the members' probabilities, or count their votes. With votes, `predict_proba` gives
+        each class's share of them.
+
+    Attributes
+    ----------
+    estimators_ : list of estimators
+        The fitted members. Editing the list changes the model.
+    estimator_ : estimator
+        An unfitted member.
+    estimators_samples_ : list of ndarray
+        The rows that each member drew, with repeats.
+    estimators_features_ : list of ndarray
+        The columns that each member is given.
+    classes_ : ndarray of shape (n_classes,)
+        The labels, in the order of the probabilities.
+    n_classes_ : int
+        The number of classes.
+    n_features_in_ : int
+        The number of columns in the training data.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Their names, after a fit on a frame whose column labels are all strings.
+    is_categorical_ : ndarray of shape (n_features_in_,), or None
+        Which columns are split as categories, or None if none is.
+    n_outputs_ : int
+        The number of columns in the training target.
+    expected_value_ : ndarray of shape (n_classes,)
+        The prediction from which `shap_values` start. Only a bag of trees has it.
+    oob_score_ : float
+        The score of the out-of-bag predictions, if `oob_score` was set.
+    oob_decision_function_ : ndarray of shape (n_rows, n_classes)
+        Those probabilities. A row that every member drew has NaN.
 
     Examples
     --------
@@ -204,6 +94,9 @@ class BaggingClassifier(Classifier, Bagging):
     >>> model.oob_score_ > 0.9
     True
     """
+
+    voting: str
+    oob_decision_function_: Floats
 
     def __init__(
         self,
@@ -223,35 +116,135 @@ class BaggingClassifier(Classifier, Bagging):
     ) -> None:
         self._keep_parameters(locals())
 
-    def predict(self, X: Data, **params: Any) -> Array:
-        """The most probable class of each row. `params` are routed to the members."""
-        return self._predict(X, params)
-
     def predict_proba(self, X: Data, **params: Any) -> Floats:
-        """Probabilities of shape (n_rows, n_classes). `params` are routed to the members."""
-        return self._average(X, "predict_proba", params)
+        """Predict each row's probability of each class.
 
-    def predict_log_proba(self, X: Data, **params: Any) -> Any:
-        """The logarithm of `predict_proba`."""
-        return self._predict_log_proba(X, params)
+        Parameters
+        ----------
+        X : array, sparse matrix or frame of shape (n_rows, n_features)
+            A frame's columns are matched by name, in any order.
+        **params : dict
+            They are passed on to the members, where metadata routing is enabled.
 
-    @available_if(lambda bag: hasattr(bag._member(), "decision_function"))  # type: ignore[untyped-decorator]
+        Returns
+        -------
+        ndarray of shape (n_rows, n_classes)
+            The members' mean probabilities, or shares of their votes, in the order of `classes_`.
+        """
+        return self.__bagwood_state__().average(X, self._routed("predict_proba", params))
+
+    def predict_log_proba(self, X: Data, **params: Any) -> Floats:
+        """Predict the natural logarithm of each row's probability of each class.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or frame of shape (n_rows, n_features)
+            A frame's columns are matched by name, in any order.
+        **params : dict
+            They are passed on to the members, where metadata routing is enabled.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_classes)
+            It is -inf where the probability is 0.
+        """
+        shares = self.__bagwood_state__().average(X, self._routed("predict_log_proba", params))
+        with np.errstate(divide="ignore"):
+            return np.log(shares)
+
+    @available_if(lambda bag: hasattr(bag.estimator, "decision_function"))  # type: ignore[untyped-decorator]
     def decision_function(self, X: Data, **params: Any) -> Floats:
-        """The members' mean decision function. A class is scored by the members that saw it."""
-        panel = self._panel(self._match(X), self._routed("decision_function", params))
-        return panel.decision_function()
+        """Average the members' decision functions. It exists only if the members have one.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or frame of shape (n_rows, n_features)
+            A frame's columns are matched by name, in any order.
+        **params : dict
+            They are passed on to the members, where metadata routing is enabled.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_classes), or (n_rows,) with two classes
+            Each class is scored by the members whose samples held it.
+        """
+        state = self.__bagwood_state__()
+        members = GenericMembers(estimators_of(state), state.members.provenance, state.outputs)
+        routed = self._routed("decision_function", params)
+        return members.decision_function(state.batch(state.match(X), routed))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.classifier_tags.multi_label = False
         return tags
 
+    def _unfitted_member(self) -> Any:
+        return DecisionTreeClassifier() if self.estimator is None else self.estimator
 
-@with_parameters(max_features=_MAX_FEATURES)
-class BaggingRegressor(Regressor, Bagging):
+    def _scoring_method(self) -> str:
+        return scoring_method(self._unfitted_member(), self._is_hard())
+
+    def _check_targets(self, targets: Targets) -> None:
+        super()._check_targets(targets)
+        refuse_several_outputs(targets)
+
+
+@public
+class BaggingRegressor(Bag, Regressor):
     """Regressors fitted to random samples of the rows and columns, and averaged.
 
-    {parameters}
+    Parameters
+    ----------
+    estimator : estimator or None, default=None
+        The member to clone, or None for a decision tree. Each clone is fitted on just the rows that
+        it drew.
+    n_estimators : int, default=10
+        The number of members.
+    max_samples : int, float or None, default=None
+        The draws for each member. A float is a fraction of the rows, or of the groups.
+    max_features : int, float, "sqrt", "log2" or "third", default=1.0
+        How many columns each member is given. A float is a fraction.
+    bootstrap : bool, default=True
+        Whether each member's rows are drawn with replacement.
+    bootstrap_features : bool, default=False
+        Whether each member's columns are drawn with replacement.
+    oob_score : bool or callable, default=False
+        Whether to score each row by the members that did not draw it. The score is R², or that of a
+        callable ``metric(y, prediction)``.
+    warm_start : bool, default=False
+        Keep the members that are there, and add more up to `n_estimators`.
+    n_jobs : int or None, default=None
+        The threads to use: -1 is all, -2 all but one. For trees, None is every core that the
+        process may use; for other members it has joblib's meaning. Results do not depend on it.
+    random_state : int, RandomState or None, default=None
+        The seed. An int gives the same model on every machine and for any `n_jobs`.
+    verbose : int, default=0
+        Above 0, report progress.
+
+    Attributes
+    ----------
+    estimators_ : list of estimators
+        The fitted members. Editing the list changes the model.
+    estimator_ : estimator
+        An unfitted member.
+    estimators_samples_ : list of ndarray
+        The rows that each member drew, with repeats.
+    estimators_features_ : list of ndarray
+        The columns that each member is given.
+    n_features_in_ : int
+        The number of columns in the training data.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Their names, after a fit on a frame whose column labels are all strings.
+    is_categorical_ : ndarray of shape (n_features_in_,), or None
+        Which columns are split as categories, or None if none is.
+    n_outputs_ : int
+        The number of columns in the training target.
+    expected_value_ : ndarray of shape (n_outputs_,)
+        The prediction from which `shap_values` start. Only a bag of trees has it.
+    oob_score_ : float
+        The score of the out-of-bag predictions, if `oob_score` was set.
+    oob_prediction_ : ndarray of shape (n_rows,) or (n_rows, n_outputs_)
+        Those predictions. A row that every member drew has NaN.
 
     Examples
     --------
@@ -262,6 +255,8 @@ class BaggingRegressor(Regressor, Bagging):
     >>> model.estimators_features_[0].shape
     (4,)
     """
+
+    oob_prediction_: Floats
 
     def __init__(
         self,
@@ -280,14 +275,5 @@ class BaggingRegressor(Regressor, Bagging):
     ) -> None:
         self._keep_parameters(locals())
 
-    def predict(self, X: Data, **params: Any) -> Floats:
-        """The members' mean prediction. `params` are routed to them."""
-        return np.asarray(self._by_output(self._average(X, "predict", params)))
-
-
-def _class_weights(tree: Tree, targets: Targets) -> Floats | None:
-    """A member's own class_weight. As in scikit-learn, it may name classes by their places."""
-    class_weight = getattr(tree, "class_weight", None)
-    if isinstance(class_weight, dict) and not set(class_weight) <= set(targets.classes[0].tolist()):
-        targets = Targets(targets.encoded, [np.arange(targets.sizes[0])])
-    return with_class_weights(class_weight, targets, None, balance_weights=False)
+    def _unfitted_member(self) -> Any:
+        return DecisionTreeRegressor() if self.estimator is None else self.estimator

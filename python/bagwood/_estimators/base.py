@@ -1,278 +1,301 @@
-"""What every estimator shares: its columns and classes, and predictions from averages."""
+"""What every estimator shares: parameters in, and one fitted state out."""
 
 import warnings
-from collections.abc import Hashable, Iterator
-from contextlib import contextmanager
-from typing import Any
+from copy import copy
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags
 
-from bagwood import _core, _parameters
-from bagwood._core import FormatError
-from bagwood._data import schema as _schema
-from bagwood._data.features import Features
-from bagwood._data.schema import Columns
-from bagwood._data.signature import Signature, by_output, predictions
-from bagwood._data.targets import Targets, read_targets
-from bagwood._types import Array, Data, Floats, Path
+from bagwood import _core
+from bagwood._data.plain import VERSION, check_version
+from bagwood._data.signature import predictions
+from bagwood._estimators.sklearn_bases import BaseEstimator, ClassifierMixin, RegressorMixin
+from bagwood._exchange import files as _files
+from bagwood._exchange import pickles as _pickles
+from bagwood._fitting import columns as _columns
+from bagwood._fitting.catalog import public
+from bagwood._fitting.state import FittedState
+from bagwood._fitting.task import Classification, Regression, Task
+from bagwood._released.estimators import upgrade_pickle
+from bagwood._types import Array, Data, Floats, Path, Seed
 
-# The version of the Python state in a pickle. The trees' bytes have their own.
-_STATE_VERSION = 2
+if TYPE_CHECKING:
+    import onnx
+    import sklearn.base
 
-_SCHEMA = (
-    "n_features_in_",
-    "n_outputs_",
-    "classes_",
-    "n_classes_",
-    "_labels",
-    "_columns",
-    "is_categorical_",
-)
+# Attributes that are made from the state, and that a pickle therefore leaves out.
+_NOT_PICKLED = ("_state", "_member_list", "tree_")
 
 
-class Model(BaseEstimator):
-    _classifies = False
-    _labels: tuple[Hashable, ...] | None
-    _columns: Columns
+@public
+class Estimator(BaseEstimator):
+    """The base of all of bagwood's estimators, for annotations and `isinstance`.
+
+    Threads may predict with one estimator at once. While it is fitted again, they get the answers
+    of the earlier model, and a fit that fails leaves that model whole.
+
+    Attributes
+    ----------
+    n_features_in_ : int
+        The number of columns in the training data.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Their names. It exists only after a fit on a frame whose column labels are all strings.
+    is_categorical_ : ndarray of shape (n_features_in_,), or None
+        Which columns are split as categories, or None if none is.
+    n_outputs_ : int
+        The number of columns in the training target.
+
+    Examples
+    --------
+    >>> import bagwood
+    >>> isinstance(bagwood.RandomForestRegressor(), bagwood.Estimator)
+    True
+    """
+
+    random_state: Seed
     n_features_in_: int
+    feature_names_in_: Array
+    is_categorical_: Array | None
     n_outputs_: int
 
-    def _average(self, X: Data, method: str, params: dict[str, Any]) -> Floats:
-        """Rows by width: each output's value, or all the outputs' probabilities side by side."""
-        raise NotImplementedError
+    _state: FittedState | None = None
 
-    def _trees(self) -> _core.Forest:
-        """All of them, on the model's own columns."""
-        raise NotImplementedError
+    def predict(self, X: Data) -> Array:
+        """Predict each row's value or class.
 
-    def _is_hard(self) -> bool:
-        return False
+        Parameters
+        ----------
+        X : array, sparse matrix or frame of shape (n_rows, n_features)
+            A frame's columns are matched by name, in any order.
 
-    def _threads(self) -> int:
-        return _parameters.threads(getattr(self, "n_jobs", None))
+        Returns
+        -------
+        ndarray of shape (n_rows,), or (n_rows, n_outputs) with several outputs
+            A classifier gives the most probable class, and a tie goes to the first.
+        """
+        state = self.__bagwood_state__()
+        return predictions(state.average(X), state.classes)
 
     def save(self, path: Path) -> None:
         """Write the model to one file, for `bagwood.load`, `Scorer`, C++ and C.
 
         The file is replaced in one step, so a failure leaves the earlier one whole. It has no
         results for single rows (out-of-bag arrays, weights, groups) and no callables.
+
+        Parameters
+        ----------
+        path : str or path-like
+            Where to write. The usual suffix is ".bagwood".
         """
-        from bagwood._exchange.files import save
+        _files.save(self, path)
 
-        save(self, path)
+    def to_sklearn(self) -> "sklearn.base.BaseEstimator":
+        """Convert the model to scikit-learn's class, for tools such as `plot_tree` and `shap`.
 
-    def to_sklearn(self) -> Any:
-        """The model as scikit-learn's own class, for tools such as `plot_tree` and `shap`.
-
-        It predicts the same for rows that float32 can hold. A column of categories or dates, or
-        one whose splits need more than float32, is refused by name.
-        """
-        from bagwood._exchange.sklearn import to_sklearn
-
-        return to_sklearn(self)
-
-    def to_onnx(self) -> Any:
-        """The model as an `onnx.ModelProto`, which takes a float64 matrix.
-
-        Its outputs are the prediction, and then a classifier's probabilities. A column of
-        categories or dates, or one whose splits need more than float64, is refused by name.
-        """
-        from bagwood._exchange.onnx import to_onnx
-
-        return to_onnx(self)
-
-    def shap_values(self, X: Data) -> Any:
-        """How much each feature moves each prediction away from `expected_value_`.
-
-        These are exact, path-dependent Shapley values, as `shap.TreeExplainer` gives them.
+        A column of categories or dates, or one whose splits need more than float32, is refused by
+        name.
 
         Returns
         -------
-        An array of shape (n_rows, n_features), with a last axis of classes or outputs if there are
-        several. A classifier with several outputs gives a list of them.
+        sklearn.base.BaseEstimator
+            A fitted model that predicts the same for rows that float32 can hold.
         """
-        with self._match(X).table() as table:
-            values = _core.shap_values(self._trees(), table, self._is_hard(), self._threads())
-        return self._by_output(values)
+        from bagwood._exchange.to_sklearn import to_sklearn  # It imports much of scikit-learn.
+
+        return to_sklearn(self)
+
+    def to_onnx(self) -> "onnx.ModelProto":
+        """Convert the model to ONNX. It needs bagwood's extra `onnx`.
+
+        A column of categories or dates, or one whose splits need more than float64, is refused by
+        name.
+
+        Returns
+        -------
+        onnx.ModelProto
+            It takes a float64 matrix, and gives the prediction and a classifier's probabilities.
+        """
+        from bagwood._exchange.to_onnx import to_onnx
+
+        return to_onnx(self.__bagwood_state__())
+
+    def shap_values(self, X: Data) -> Floats | list[Floats]:
+        """Tell how much each feature moves each prediction away from `expected_value_`.
+
+        These are exact, path-dependent Shapley values, as `shap.TreeExplainer` gives them.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or frame of shape (n_rows, n_features)
+            The rows to explain.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_features)
+            It has a last axis of classes or outputs if there are several. A classifier with
+            several outputs gives a list of such arrays.
+        """
+        state = self.__bagwood_state__()
+        with state.match(X).table() as table:
+            values = _core.shap_values(state.forest, table, state.signature.is_hard, state.threads)
+        return state.by_output(values)
 
     @property
-    def expected_value_(self) -> Any:
+    def expected_value_(self) -> Floats | list[Floats]:
         """The prediction when no feature is known: a value for each class or output."""
-        try:
-            forest = self._trees()
-        except TypeError as error:
-            raise AttributeError(str(error)) from None
-        expected = _core.expected_value(forest, self._is_hard(), self._threads())
-        return self._by_output(expected) if self._classifies else expected
+        state = self.__bagwood_state__()
+        if not state.is_native:
+            raise AttributeError("This needs every member to be one of bagwood's trees.")
+        expected = _core.expected_value(state.forest, state.signature.is_hard, state.threads)
+        return state.by_output(expected) if state.classes else expected
+
+    def __bagwood_task__(self) -> Task:
+        raise NotImplementedError
+
+    def __bagwood_state__(self) -> FittedState:
+        if (state := self._state) is None:
+            raise self._not_fitted()
+        return state
+
+    def __bagwood_adopt__(self, state: FittedState) -> None:
+        state = replace(state, task=self.__bagwood_task__(), name=type(self).__name__)
+        self._publish(self._attributes(state))
+
+    def _not_fitted(self) -> Exception:
+        error: Exception = NotFittedError(
+            f"This {type(self).__name__} instance is not fitted yet. Call 'fit' with "
+            "appropriate arguments before using this estimator."
+        )
+        return error
+
+    def _attributes(self, state: FittedState) -> dict[str, Any]:
+        """The attributes that the estimator has with this state."""
+        size, categorical = state.signature.size, _columns.categorical(state.signature)
+        names = {} if state.feature_names is None else {"feature_names_in_": state.feature_names}
+        return {
+            "_state": state,
+            "n_features_in_": size,
+            "n_outputs_": state.outputs,
+            "is_categorical_": np.isin(np.arange(size), categorical) if categorical else None,
+            **names,
+            **state.results,
+            **state.row_results,
+        }
+
+    def _publish(self, attributes: dict[str, Any]) -> None:
+        """Replace the fitted attributes in one assignment, so that no thread sees a mixture."""
+        kept, earlier = dict(vars(self)), self._state
+        for name in (
+            ("feature_names_in_", *earlier.results, *earlier.row_results) if earlier else ()
+        ):
+            kept.pop(name, None)
+        self.__dict__ = kept | attributes
+
+    def _keep_parameters(self, arguments: dict[str, Any]) -> None:
+        """Store a constructor's arguments, given its locals()."""
+        for name, value in arguments.items():
+            if name != "self":
+                setattr(self, name, value)
+
+    def _get_fitted_attr_html(self, doc_link: str = "") -> Any:
+        # A notebook shows what this finds. scikit-learn's own would evaluate every property, and
+        # so unpack all the trees and draw all the samples.
+        shown = type(type(self).__name__, (BaseEstimator,), {"__doc__": self.__doc__, **vars(self)})
+        return shown()._get_fitted_attr_html(doc_link)
 
     def __sklearn_is_fitted__(self) -> bool:
-        return "n_outputs_" in vars(self)
+        return self._state is not None
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = tags.input_tags.allow_nan = tags.target_tags.multi_output = True
         return tags
 
+    def __copy__(self) -> Self:
+        """Share the state, where the default would pack and unpack it."""
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self))
+        return twin
+
     def __getstate__(self) -> dict[str, Any]:
-        return {**super().__getstate__(), "_state_version": _STATE_VERSION}
+        own = copy(self)  # A refit on another thread does not reach it.
+        attributes = {name: value for name, value in vars(own).items() if name not in _NOT_PICKLED}
+        fitted = _pickles.to_plain(own.__bagwood_state__()) if own.__sklearn_is_fitted__() else None
+        # Earlier releases look for the version under this key, and so can refuse politely.
+        return {"_state_version": VERSION, "attributes": attributes, "fitted": fitted}
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        state = dict(state)
-        if (version := state.pop("_state_version")) > _STATE_VERSION:
-            raise FormatError("The model was pickled by a newer release. Upgrade bagwood.")
-        if version == 1 and "n_outputs_" in state:
-            state["_columns"] = {}  # They were all numbers.
-        super().__setstate__(state)
-
-    def _keep_parameters(self, arguments: dict[str, Any]) -> None:
-        """For a constructor, with its locals()."""
-        for name, value in arguments.items():
-            if name != "self":
-                setattr(self, name, value)
-
-    def _check_fitted(self) -> None:
-        if not self.__sklearn_is_fitted__():
-            raise NotFittedError(
-                f"This {type(self).__name__} instance is not fitted yet. Call 'fit' with "
-                "appropriate arguments before using this estimator."
-            )
-
-    @contextmanager
-    def _all_or_nothing(self) -> Iterator[None]:
-        """A fit that fails leaves the earlier model, if it rebinds attributes and mutates none."""
-        before = dict(vars(self))
-        try:
-            yield
-        except BaseException:
-            self.__dict__ = before
-            raise
-
-    def _read_training_data(
-        self, X: Data, y: Data, *, warn_of_column: bool
-    ) -> tuple[Features, Targets]:
-        features = Features(X)
-        features.check_trainable()
-        features.threads = _parameters.threads_to_fit(getattr(self, "n_jobs", None))
-        targets = read_targets(
-            y, features.rows, classifies=self._classifies, warn_of_column=warn_of_column
-        )
-        return features, targets
-
-    def _learn_columns(self, features: Features, tree: Any, known: Columns | None = None) -> None:
-        named = tree.categorical_features
-        features.learn(
-            _parameters.categorical_positions(named, features.labels, features.columns), known
-        )
-        for position in (
-            _schema.categorical(features.schema) if tree.monotonic_cst is not None else ()
-        ):
-            if np.ravel(tree.monotonic_cst)[position : position + 1].any():
-                label = features.labels[position] if features.labels else position
-                raise _core.InvalidParameterError(
-                    "Categorical features cannot have monotonic constraints, but monotonic_cst "
-                    f"has one for column {label!r}."
-                )
-
-    def _learn_schema(self, features: Features, targets: Targets) -> None:
-        signature = Signature(
-            features.columns, features.labels, features.schema, targets.classes, False
-        )
-        self._set_signature(signature, targets.outputs)
-
-    def _signature(self) -> Signature:
-        self._trees()  # An edit of the members can add categories.
-        return Signature(
-            self.n_features_in_, self._labels, self._columns, self._classes, self._is_hard()
-        )
-
-    def _set_signature(self, signature: Signature, outputs: int) -> None:
-        self.n_features_in_ = signature.size
-        self._labels = labels = signature.labels
-        self._set_columns(signature.schema)
-        self.__dict__.pop("feature_names_in_", None)
-        if labels is not None and all(isinstance(label, str) for label in labels):
-            self.feature_names_in_ = np.array(labels, dtype=object)
-        if self._classifies:
-            sizes = [len(classes) for classes in signature.classes]
-            self.classes_: Any = signature.classes[0] if outputs == 1 else signature.classes
-            self.n_classes_: Any = sizes[0] if outputs == 1 else sizes
-        self.n_outputs_ = outputs
-
-    def _set_columns(self, columns: Columns) -> None:
-        self._columns = columns
-        self.is_categorical_: Array | None = None
-        if categorical := _schema.categorical(columns):
-            self.is_categorical_ = np.isin(np.arange(self.n_features_in_), categorical)
-
-    def _column_names(self) -> Array:
-        labels = self._labels or [f"x{position}" for position in range(self.n_features_in_)]
-        return np.fromiter(labels, object, len(labels))
-
-    def _copy_schema(self, other: "Model") -> None:
-        self.__dict__.update({name: vars(other)[name] for name in _SCHEMA if name in vars(other)})
-
-    @property
-    def _classes(self) -> list[Array]:
-        """For each output; empty for a regressor."""
-        if not self._classifies:
-            return []
-        return [self.classes_] if self.n_outputs_ == 1 else list(self.classes_)
-
-    def _check_same_outputs(self, classes: list[Array], outputs: int, other: str) -> None:
-        if outputs != self.n_outputs_ or len(classes) != len(self._classes):
-            raise ValueError(f"The model has other outputs than {other}.")
-        for own, theirs in zip(self._classes, classes, strict=True):
-            if own is not theirs and own.tolist() != theirs.tolist():
-                raise ValueError(f"The model has the classes {own}, but {other} has {theirs}.")
-
-    def _match(self, X: Data) -> Features:
-        """X with the columns that the model was fitted on, in their order."""
-        self._check_fitted()
-        name = type(self).__name__
-        features = Features.matching(X, self._labels, self.n_features_in_, self._columns, name)
-        features.threads = self._threads()
-        if self._labels is None and features.names is not None:
-            message = f"X has feature names, but {name} was fitted without feature names"
-            warnings.warn(message, UserWarning, stacklevel=4)
-        if (
-            features.labels is None
-            and "feature_names_in_" in vars(self)
-            and not (isinstance(X, list | tuple) and not X)
-        ):
-            message = (
-                f"X does not have valid feature names, but {name} was fitted with feature names"
-            )
-            warnings.warn(message, UserWarning, stacklevel=4)
-        return features
-
-    def _by_output(self, side_by_side: Floats) -> Any:
-        return by_output(side_by_side, self._classes)
+    def __setstate__(self, stored: dict[str, Any]) -> None:
+        check_version(stored["_state_version"])
+        if stored["_state_version"] < 3:
+            upgrade_pickle(self, stored)
+            return
+        vars(self).update(stored["attributes"])
+        if stored["fitted"] is not None:
+            self.__bagwood_adopt__(_pickles.from_plain(stored["fitted"], self.__bagwood_task__()))
+            vars(self).update(stored["attributes"])
 
 
-class Classifier(ClassifierMixin, Model):
-    _classifies = True
+class Classifier(ClassifierMixin, Estimator):
+    classes_: Any
+    n_classes_: Any
 
-    def predict(self, X: Data) -> Array:
-        """The most probable class of each row, and of each output. A tie goes to the first."""
-        return self._predict(X, {})
+    def predict_proba(self, X: Data) -> Floats | list[Floats]:
+        """Predict each row's probability of each class.
 
-    def predict_proba(self, X: Data) -> Any:
-        """Probabilities of shape (n_rows, n_classes), or a list of them with several outputs."""
-        return self._by_output(self._average(X, "predict_proba", {}))
+        Parameters
+        ----------
+        X : array, sparse matrix or frame of shape (n_rows, n_features)
+            A frame's columns are matched by name, in any order.
 
-    def predict_log_proba(self, X: Data) -> Any:
-        """The logarithm of `predict_proba`."""
-        return self._predict_log_proba(X, {})
+        Returns
+        -------
+        ndarray of shape (n_rows, n_classes)
+            The columns are in the order of `classes_`. Several outputs give a list of arrays.
+        """
+        state = self.__bagwood_state__()
+        return state.by_output(state.average(X))
 
-    def _predict(self, X: Data, params: dict[str, Any]) -> Array:
-        return predictions(self._average(X, "predict", params), self._classes)
+    def predict_log_proba(self, X: Data) -> Floats | list[Floats]:
+        """Predict the natural logarithm of each row's probability of each class.
 
-    def _predict_log_proba(self, X: Data, params: dict[str, Any]) -> Any:
+        Parameters
+        ----------
+        X : array, sparse matrix or frame of shape (n_rows, n_features)
+            A frame's columns are matched by name, in any order.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_classes)
+            It is -inf where the probability is 0. Several outputs give a list of arrays.
+        """
+        state = self.__bagwood_state__()
         with np.errstate(divide="ignore"):
-            return self._by_output(np.log(self._average(X, "predict_log_proba", params)))
+            return state.by_output(np.log(state.average(X)))
+
+    def __bagwood_task__(self) -> Task:
+        return Classification()
+
+    def _attributes(self, state: FittedState) -> dict[str, Any]:
+        classes, sizes = state.classes, state.sizes
+        return super()._attributes(state) | {
+            "classes_": classes[0] if len(classes) == 1 else list(classes),
+            "n_classes_": sizes[0] if len(sizes) == 1 else list(sizes),
+        }
+
+    if not TYPE_CHECKING:  # mypy would take it to allow any attribute.
+
+        def __setattr__(self, name: str, value: Any) -> None:
+            """As in scikit-learn, assigning to `classes_` renames the classes."""
+            if name == "classes_" and self.__sklearn_is_fitted__():
+                state = self.__bagwood_state__()
+                classes = list(map(np.asarray, [value] if state.outputs == 1 else value))
+                if list(map(len, classes)) == state.sizes:
+                    signature = replace(state.signature, classes=classes)
+                    self.__bagwood_adopt__(replace(state, signature=signature))
+            super().__setattr__(name, value)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -280,7 +303,10 @@ class Classifier(ClassifierMixin, Model):
         return tags
 
 
-class Regressor(RegressorMixin, Model):
+class Regressor(RegressorMixin, Estimator):
+    def __bagwood_task__(self) -> Task:
+        return Regression()
+
     def _keep_parameters(self, arguments: dict[str, Any]) -> None:
         if isinstance(name := arguments.get("criterion"), str) and name == "friedman_mse":
             message = (
@@ -290,6 +316,18 @@ class Regressor(RegressorMixin, Model):
             arguments = arguments | {"criterion": "squared_error"}
         super()._keep_parameters(arguments)
 
-    def predict(self, X: Data) -> Floats:
-        """Predictions of shape (n_rows,), or (n_rows, n_outputs) with several outputs."""
-        return np.asarray(self._by_output(self._average(X, "predict", {})))
+
+class TreeParameters:
+    """The types of the parameters that trees and forests share."""
+
+    criterion: str
+    max_depth: int | None
+    min_samples_split: float
+    min_samples_leaf: float
+    min_weight_fraction_leaf: float
+    max_features: float | str | None
+    max_leaf_nodes: int | None
+    min_impurity_decrease: float
+    ccp_alpha: float
+    monotonic_cst: Data
+    categorical_features: Any

@@ -1,40 +1,102 @@
 """Quantile regression forests."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from sklearn.utils import Tags
 
 from bagwood import _core, _parameters
-from bagwood._data.features import Features
 from bagwood._data.targets import Targets
-from bagwood._estimators.docs import with_parameters
-from bagwood._estimators.forest import RandomForestRegressor
+from bagwood._estimators.random_forest import RandomForestRegressor
+from bagwood._fitting.catalog import public
+from bagwood._fitting.dataset import Dataset, refuse_several_outputs
+from bagwood._fitting.provenance import FitSettings
+from bagwood._fitting.state import FittedState
+from bagwood._fitting.task import Regression, Task
 from bagwood._inspection.out_of_bag import Training
 from bagwood._types import Data, Floats
 
 
-class LeafTargets:
-    """The training targets in each leaf of a forest. A pickle holds the trees once."""
-
-    def __init__(self, forest: _core.Forest, core: _core.QuantileForest) -> None:
-        self.forest, self.core = forest, core
-
-    @classmethod
-    def from_bytes(cls, forest: _core.Forest, data: bytes) -> "LeafTargets":
-        return cls(forest, _core.QuantileForest(forest, data))
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return LeafTargets.from_bytes, (self.forest, self.core.to_bytes())
+class QuantileRegression(Regression):
+    can_merge = False
 
 
-@with_parameters()
+@public
 class QuantileForestRegressor(RandomForestRegressor):
     """A random forest that keeps its training targets, and so gives quantiles and intervals.
 
     A row's distribution gives every tree the same weight, shared among the rows of the tree's
     sample that are in the same leaf (Meinshausen, 2006). `predict` is its mean.
 
-    {parameters}
+    Parameters
+    ----------
+    n_estimators : int, default=100
+        The number of trees.
+    criterion : "squared_error", "absolute_error" or "poisson", default="squared_error"
+        The loss that splits reduce.
+    max_depth : int or None, default=None
+        The most splits from the root to a leaf. None sets no limit.
+    min_samples_split : int or float, default=2
+        The fewest distinct rows that a node needs to be split. A float is a fraction of all.
+    min_samples_leaf : int or float, default=1
+        The fewest distinct rows in a leaf. A float is a fraction of all.
+    min_weight_fraction_leaf : float, default=0.0
+        The least share of a tree's weight in a leaf.
+    max_features : int, float, "sqrt", "log2", "third" or None, default=1.0
+        How many features each split draws. A float is a fraction, and None is all.
+    max_leaf_nodes : int or None, default=None
+        Grow the best split first, up to this many leaves.
+    min_impurity_decrease : float, default=0.0
+        The least decrease in impurity, times the node's share of the weight, that earns a split.
+    bootstrap : bool, default=True
+        Whether each tree's rows are drawn with replacement. Otherwise every tree gets every row.
+    oob_score : bool or callable, default=False
+        Whether to score each row by the trees that did not draw it. The score is R², or that of a
+        callable ``metric(y, prediction)``.
+    n_jobs : int or None, default=None
+        The threads to use. None and -1 are every core that the process may use, and -2 is all but
+        one. Results do not depend on it.
+    random_state : int, RandomState or None, default=None
+        The seed. An int gives the same model on every machine and for any `n_jobs`.
+    verbose : int, default=0
+        Above 0, report progress.
+    warm_start : bool, default=False
+        Keep the trees that are there, and add more up to `n_estimators`.
+    ccp_alpha : float, default=0.0
+        Prune the subtrees that decrease impurity by at most this much for each added leaf.
+    max_samples : int, float or None, default=None
+        The draws for each tree. A float is a fraction of the rows, or of the groups.
+    monotonic_cst : array-like of -1, 0 or 1, or None, default=None
+        For each feature, whether the prediction may only fall, is free, or may only rise with it.
+    categorical_features : "from_dtype", array-like or None, default="from_dtype"
+        Text and unordered categories are split as subsets. Names, indices or a mask add other
+        columns, such as integer codes. With None, no column is, and text is refused.
+
+    Attributes
+    ----------
+    estimators_ : list of trees
+        The fitted members. Editing the list changes the model.
+    estimator_ : estimator
+        An unfitted member.
+    estimators_samples_ : list of ndarray
+        The rows that each member drew, with repeats.
+    n_features_in_ : int
+        The number of columns in the training data.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Their names, after a fit on a frame whose column labels are all strings.
+    is_categorical_ : ndarray of shape (n_features_in_,), or None
+        Which columns are split as categories, or None if none is.
+    n_outputs_ : int
+        The number of columns in the training target.
+    feature_importances_ : ndarray of shape (n_features_in_,)
+        Each feature's share of the decrease in impurity.
+    expected_value_ : ndarray of shape (n_outputs_,)
+        The prediction from which `shap_values` start.
+    oob_score_ : float
+        The score of the out-of-bag predictions, if `oob_score` was set.
+    oob_prediction_ : ndarray of shape (n_rows,) or (n_rows, n_outputs_)
+        Those predictions. A row that every member drew has NaN.
 
     Examples
     --------
@@ -47,64 +109,73 @@ class QuantileForestRegressor(RandomForestRegressor):
     True
     """
 
-    _can_merge = False
-    _leaf_targets: LeafTargets | None = None
-
     def predict_quantiles(self, X: Data, quantiles: Any = (0.05, 0.5, 0.95)) -> Floats:
-        """The least training target at which each row's distribution reaches each level.
+        """Predict quantiles of each row's distribution of the target.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or frame of shape (n_rows, n_features)
+            A frame's columns are matched by name, in any order.
+        quantiles : float or array-like of shape (n_quantiles,), default=(0.05, 0.5, 0.95)
+            The levels, from 0 to 1.
 
         Returns
         -------
-        An array of shape (n_rows, n_quantiles).
+        ndarray of shape (n_rows, n_quantiles)
+            The least training target at which a row's distribution reaches each level.
         """
         levels = [_parameters.real("quantiles", level) for level in np.ravel(quantiles).tolist()]
-        with self._match(X).table() as table:
-            return self._targets().core.predict(table, levels, self._threads())
+        state = self.__bagwood_state__()
+        with state.match(X).table() as table:
+            return _leaf_targets(state).predict(table, levels, state.threads)
 
     def predict_interval(self, X: Data, coverage: float = 0.9) -> Floats:
-        """An interval for each row that holds this share of new targets, on average over the rows.
+        """Predict intervals that hold a given share of new targets, on average over the rows.
 
-        It follows the row's own quantiles, so it is wider where the noise is. All are stretched by
-        one factor, with which they cover that share of the out-of-bag rows.
+        An interval follows the row's own quantiles, so it is wider where the noise is. All are
+        stretched by one factor, with which they cover that share of the out-of-bag rows.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or frame of shape (n_rows, n_features)
+            A frame's columns are matched by name, in any order.
+        coverage : float, default=0.9
+            The share of targets to hold.
 
         Returns
         -------
-        An array of shape (n_rows, 2), with the lower and upper ends.
+        ndarray of shape (n_rows, 2)
+            The lower and upper ends.
         """
         share = _parameters.real("coverage", coverage)
-        with self._match(X).table() as table:
-            return self._targets().core.predict_interval(table, share, self._threads())
+        state = self.__bagwood_state__()
+        with state.match(X).table() as table:
+            return _leaf_targets(state).predict_interval(table, share, state.threads)
 
-    def __sklearn_tags__(self) -> Any:
+    def __bagwood_task__(self) -> Task:
+        return QuantileRegression()
+
+    def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.target_tags.multi_output = False
         return tags
 
-    def _start_fit(self, X: Data, y: Data) -> tuple[Features, Targets]:
-        features, targets = super()._start_fit(X, y)
-        if targets.outputs > 1:
-            raise ValueError(f"y should be a 1d array, got {targets.outputs} columns.")
-        return features, targets
+    def _check_targets(self, targets: Targets) -> None:
+        super()._check_targets(targets)
+        refuse_several_outputs(targets)
 
-    def _finish_fit(self, features: Features, targets: Targets, weights: Floats | None) -> None:
-        training = Training(self, features, targets)
-        sampler = training.draws[0][0]
+    def _finish(self, state: FittedState, settings: FitSettings, data: Dataset) -> FittedState:
+        training = Training(state, data.features, data.targets)
+        sampler, weights = training.draws[0][0], data.weights
         if sampler is not None and training.weights is not None:
             within = sampler.weights_within_groups()
             weights = np.sign(training.weights) * (within if within.size else 1)
-        with training.for_core(weights, check=bool(self.warm_start)) as data:
-            forest = self._trees()
-            self._leaf_targets = LeafTargets(
-                forest, _core.QuantileForest(forest, data, self._threads())
-            )
+        with training.for_core(weights, check=bool(self.warm_start)) as core_data:
+            leaf_targets = _core.QuantileForest(state.forest, core_data, state.threads)
+        return replace(super()._finish(state, settings, data), leaf_targets=leaf_targets)
 
-    def _targets(self) -> LeafTargets:
-        forest, kept = self._trees(), self._leaf_targets
-        if kept is not None and kept.forest is not forest:
-            is_same = kept.forest.__reduce__()[1] == forest.__reduce__()[1]
-            kept = self._leaf_targets = LeafTargets(forest, kept.core) if is_same else None
-        if kept is None:
-            raise ValueError(
-                "estimators_ was edited, so the leaves' targets are unknown. Fit again."
-            )
-        return kept
+
+def _leaf_targets(state: FittedState) -> _core.QuantileForest:
+    if state.leaf_targets is None:
+        raise ValueError("estimators_ was edited, so the leaves' targets are unknown. Fit again.")
+    return state.leaf_targets

@@ -1,26 +1,39 @@
-"""Fitting and scoring members that are not our trees, in parallel through joblib."""
+"""Scoring members that are not our trees, in parallel through joblib."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from joblib import effective_n_jobs
 from scipy.sparse import issparse
-from sklearn.base import clone
 from sklearn.utils.parallel import Parallel, delayed
 
-from bagwood import _core
 from bagwood._data import frames as _frames
 from bagwood._data.features import Features
-from bagwood._fitting.members import Recipe, badge_of, is_tree
+from bagwood._fitting import provenance as _provenance
+from bagwood._fitting.members import Batch, Members
+from bagwood._fitting.provenance import Provenance
 from bagwood._types import Array, Data, Floats
 
 T = TypeVar("T")
 U = TypeVar("U")
 
 # How many numbers a task may return, so that memory does not grow with the members.
-_MOST_CELLS_IN_A_TASK = 2**24
+_MOST_VALUES_IN_A_TASK = 2**24
+
+# A member that a bag fitted carries its provenance as plain data, so that it can be moved to
+# another bag's list. It also shows that the member's classes are positions in the bag's.
+_PROVENANCE = "__bagwood_provenance__"
+
+
+def carried_provenance(member: object) -> Provenance | None:
+    plain = getattr(member, _PROVENANCE, None)
+    return None if plain is None else _provenance.from_plain(plain, 1)[0]
+
+
+def mark(member: object, provenance: Provenance) -> None:
+    setattr(member, _PROVENANCE, _provenance.to_plain([provenance], with_weights=False))
 
 
 def scoring_method(classifier: Any, hard: bool) -> str:
@@ -28,7 +41,7 @@ def scoring_method(classifier: Any, hard: bool) -> str:
     return "predict_proba" if hasattr(classifier, "predict_proba") and not hard else "predict"
 
 
-def _in_order(
+def in_order(
     work: Callable[[Sequence[T]], list[U]], items: Sequence[T], most: int, n_jobs: Any, verbose: int
 ) -> Iterator[U]:
     """work() over the items, in as few tasks as keep the jobs busy: each task is sent the data."""
@@ -43,178 +56,139 @@ def _in_order(
         yield from results
 
 
-def _indexable(features: Features) -> Features:
+def indexable(features: Features) -> Features:
     is_compressed = not issparse(features.data) or features.data.format in ("csr", "csc")
     return features if is_compressed else Features(features.data.tocsr())
 
 
-@dataclass
-class Fit:
-    """Classifiers are given each label's place in the bag's classes, as scikit-learn gives them."""
-
-    recipe: Recipe
-    features: Features
-    y: Array
-    params: dict[str, Any]
-    takes_weights: bool
-
-    def run(self, numbers: range, n_jobs: Any, verbose: int) -> list[Any]:
-        self.features = _indexable(self.features)
-        return list(_in_order(self._fit_some, numbers, len(numbers) or 1, n_jobs, verbose))
-
-    def _fit_some(self, numbers: Sequence[int]) -> list[Any]:
-        recipe = self.recipe
-        assert recipe.sampling is not None
-        sampler = recipe.sampling.sampler(recipe.seed)
-        factors = sampler.weights_within_groups()
-        if factors.size and not self.takes_weights:
-            raise ValueError(
-                "sample_weight varies within a group, which needs members that take sample_weight."
-            )
-        seeds = [
-            name
-            for name in recipe.template.get_params()
-            if name.rpartition("__")[2] == "random_state"
-        ]
-        members = []
-        for number in numbers:
-            member = clone(recipe.template)
-            seed = _core.member_seed(recipe.seed, number)
-            if seeds:
-                member.set_params(
-                    **{
-                        name: _core.member_seed(seed, i) >> 1
-                        for i, name in enumerate(sorted(seeds))
-                    }
-                )
-            X = self.features.take_columns(recipe.columns(number, self.features.columns))
-            rows = sampler.draw(number).astype(np.intp)
-            if self.takes_weights:
-                counts = np.bincount(rows, minlength=recipe.rows)
-                weights = counts * factors if factors.size else counts
-                member.fit(X, self.y, **{**self.params, "sample_weight": weights})
-            else:
-                params = {name: self._sample_of(value, rows) for name, value in self.params.items()}
-                member.fit(_frames.take_rows(X, rows), self.y[rows], **params)
-            members.append(member)
-        return members
-
-    def _sample_of(self, value: Any, rows: Array) -> Any:
-        has_rows = isinstance(value, list | tuple) or len(getattr(value, "shape", ())) > 0
-        is_per_row = has_rows and _frames.count_rows(value) == self.recipe.rows
-        return _frames.take_rows(value, rows) if is_per_row else value
+class _Call(NamedTuple):
+    member: Any
+    columns: Array | None
+    rows: Array | None
 
 
 @dataclass
-class _Question:
+class _Caller:
     """What a worker needs to score members: the data, but not the other members."""
 
-    features: Features
-    classes: Array | None
-    params: dict[str, dict[str, Any]]
-    hard: bool = False
+    batch: Batch
 
-    def ask(self, member: Any, method: str, rows: Array | None = None) -> Any:
-        badge = badge_of(member)
-        X = self.features.take_columns(badge.columns if badge else None)
-        X = X if rows is None else _frames.take_rows(X, rows)
-        return np.asarray(getattr(member, method)(X, **self.params.get(method, {})))
-
-    def places(self, member: Any, labels: Array) -> Array:
-        """Where a member's labels stand in the bag's classes."""
-        assert self.classes is not None
-        if badge_of(member) and not is_tree(member):
-            return np.asarray(labels).astype(np.intp)
-        place = {label: index for index, label in enumerate(self.classes.tolist())}
-        try:
-            return np.array([place[label] for label in np.asarray(labels).tolist()], np.intp)
-        except KeyError as error:
-            raise ValueError(f"A member has the class {error}, which the bag lacks.") from None
-
-    def prediction(self, member: Any, rows: Array | None = None) -> Floats:
+    def predictions(self, calls: Sequence[_Call]) -> list[Floats]:
         """Rows by outputs, or rows by the bag's classes."""
-        method = "predict" if self.classes is None else scoring_method(member, self.hard)
-        answer = self.ask(member, method, rows)
-        if self.classes is None:
-            return np.asarray(answer, np.float64).reshape(len(answer), -1)
-        probabilities = np.zeros((len(answer), len(self.classes)))
-        if method == "predict":
-            probabilities[np.arange(len(answer)), self.places(member, answer.ravel())] = 1
-        else:
-            probabilities[:, self.places(member, member.classes_)] = answer
-        return probabilities
+        predict = self._probabilities if self.batch.signature.classes else self._values
+        nothing = np.empty((0, self.batch.width))
+        rows = self.batch.features.rows
+        return [
+            predict(call) if (rows if call.rows is None else len(call.rows)) else nothing
+            for call in calls
+        ]
 
-    def predictions(self, members: Sequence[Any]) -> list[Floats]:
-        return [self.prediction(member) for member in members]
-
-    def left_out(self, tasks: Sequence[tuple[Any, Array]]) -> list[Floats | None]:
-        return [self.prediction(member, rows) if rows.size else None for member, rows in tasks]
-
-    def decisions(self, members: Sequence[Any]) -> list[Floats]:
-        """NaN for the classes that a member did not see."""
-        assert self.classes is not None
+    def decisions(self, calls: Sequence[_Call]) -> list[Floats]:
+        """Rows by the bag's classes, with NaN for those that a member did not see."""
         found = []
-        for member in members:
-            scores = self.ask(member, "decision_function")
-            if len(member.classes_) < len(self.classes):
+        for call in calls:
+            scores = self._answer(call, "decision_function")
+            if len(call.member.classes_) < self.batch.width:
                 seen = np.column_stack([-scores, scores]) if scores.ndim == 1 else scores
-                scores = np.full((len(seen), len(self.classes)), np.nan)
-                scores[:, self.places(member, member.classes_)] = seen
+                scores = np.full((len(seen), self.batch.width), np.nan)
+                scores[:, self._positions(call.member, call.member.classes_)] = seen
             found.append(scores)
         return found
 
+    def _answer(self, call: _Call, method: str) -> Array:
+        X = self.batch.features.take_columns(call.columns)
+        X = X if call.rows is None else _frames.take_rows(X, call.rows)
+        return np.asarray(getattr(call.member, method)(X, **self.batch.params.get(method, {})))
 
-class Panel:
-    """Members that score one X. Sums run in the members' order, whatever the number of jobs."""
+    def _values(self, call: _Call) -> Floats:
+        answer = self._answer(call, "predict")
+        return np.asarray(answer, np.float64).reshape(len(answer), -1)
+
+    def _probabilities(self, call: _Call) -> Floats:
+        member, rows = (
+            call.member,
+            self.batch.features.rows if call.rows is None else len(call.rows),
+        )
+        probabilities = np.zeros((rows, self.batch.width))
+        if _is_constant(member):
+            probabilities[:, self._positions(member, member.classes_)] = 1
+        elif (method := scoring_method(member, self.batch.signature.is_hard)) == "predict":
+            votes = self._positions(member, self._answer(call, method).ravel())
+            probabilities[np.arange(rows), votes] = 1
+        else:
+            probabilities[:, self._positions(member, member.classes_)] = self._answer(call, method)
+        return probabilities
+
+    def _positions(self, member: Any, labels: Array) -> Array:
+        """Where a member's labels stand in the bag's classes."""
+        if hasattr(member, _PROVENANCE):
+            return np.asarray(labels).astype(np.intp)
+        [classes] = self.batch.signature.classes
+        position = {label: index for index, label in enumerate(classes.tolist())}
+        try:
+            return np.array([position[label] for label in np.asarray(labels).tolist()], np.intp)
+        except KeyError as error:
+            raise ValueError(f"A member has the class {error}, which the bag lacks.") from None
+
+
+def _is_constant(classifier: Any) -> bool:
+    return len(getattr(classifier, "classes_", ())) == 1
+
+
+class GenericMembers(Members):
+    """Any estimators. Sums run in the members' order, whatever the number of jobs."""
 
     def __init__(
-        self,
-        members: list[Any],
-        features: Features,
-        classes: Array | None,
-        width: int,
-        params: dict[str, dict[str, Any]],
-        n_jobs: Any,
-        verbose: int,
+        self, estimators: Sequence[Any], provenance: Sequence[Provenance], outputs: int
     ) -> None:
-        self._members = members
-        self._question = _Question(_indexable(features), classes, params)
-        self._shape = features.rows, width
-        most = max(1, _MOST_CELLS_IN_A_TASK // max(1, features.rows * width))
-        self._how = most, n_jobs, verbose
+        super().__init__(provenance, outputs)
+        self.estimators = tuple(estimators)
 
-    def each(self, hard: bool = False) -> Iterator[Floats]:
-        if self._shape[0] == 0:
-            return (np.empty(self._shape) for _ in self._members)
-        return _in_order(replace(self._question, hard=hard).predictions, self._members, *self._how)
+    def with_provenance(self, provenance: Sequence[Provenance]) -> Members:
+        for member, own in zip(self.estimators, provenance, strict=True):
+            if hasattr(member, _PROVENANCE):
+                mark(member, own)
+        return GenericMembers(self.estimators, provenance, self.outputs)
 
-    def average(self, hard: bool) -> Floats:
-        total = np.zeros(self._shape)
-        for prediction in self.each(hard):
+    def average(self, batch: Batch) -> Floats:
+        total = np.zeros((batch.features.rows, batch.width))
+        for prediction in self.each_on(batch, [None] * len(self)):
             total += prediction
-        return total / len(self._members)
+        return total / len(self)
 
-    def out_of_bag(self, samples: list[Array], hard: bool, each: bool = False) -> Iterator[Floats]:
-        """The means after the last member, or after each."""
-        count = self._shape[0]
-        left_out = [np.flatnonzero(np.bincount(sample, minlength=count) == 0) for sample in samples]
-        tasks = list(zip(self._members, left_out, strict=True))
-        total, votes = np.zeros(self._shape), np.zeros((count, 1))
-        predictions = _in_order(replace(self._question, hard=hard).left_out, tasks, *self._how)
-        for rows, prediction in zip(left_out, predictions, strict=True):
-            if prediction is not None:
-                total[rows] += prediction
-                votes[rows] += 1
-            if each or rows is left_out[-1]:
-                yield total / np.where(votes > 0, votes, np.nan)
+    def each(self, batch: Batch) -> Floats:
+        soft = batch._replace(signature=replace(batch.signature, is_hard=False))
+        return np.stack(list(self.each_on(soft, [None] * len(self))), axis=1)
 
-    def decision_function(self) -> Floats:
-        rows, classes = self._shape
-        if rows == 0:
-            return np.empty(0 if classes == 2 else self._shape)
+    def each_on(self, batch: Batch, rows: Sequence[Array | None]) -> Iterator[Floats]:
+        return _run(_caller(batch).predictions, self._calls(batch, rows), batch)
+
+    def decision_function(self, batch: Batch) -> Floats:
+        """The mean decision. A class is scored by the members that saw it and some other class."""
+        calls = [
+            call for call in self._calls(batch, [None] * len(self)) if not _is_constant(call.member)
+        ]
+        if not (calls and batch.features.rows):
+            shares = self.average(batch)
+            return shares[:, 1] - shares[:, 0] if batch.width == 2 else shares
         total: Data = 0
         votes: Data = 0
-        for scores in _in_order(self._question.decisions, self._members, *self._how):
+        for scores in _run(_caller(batch).decisions, calls, batch):
             seen = ~np.isnan(scores)
             total, votes = total + np.where(seen, scores, 0), votes + seen
         return np.asarray(np.where(votes > 0, total / np.maximum(votes, 1), -np.inf))
+
+    def _calls(self, batch: Batch, rows: Sequence[Array | None]) -> list[_Call]:
+        columns = (member.columns(batch.signature.size) for member in self.provenance)
+        return list(map(_Call, self.estimators, columns, rows))
+
+
+def _caller(batch: Batch) -> _Caller:
+    return _Caller(batch._replace(features=indexable(batch.features)))
+
+
+def _run(
+    work: Callable[[Sequence[_Call]], list[Floats]], calls: list[_Call], batch: Batch
+) -> Iterator[Floats]:
+    most = max(1, _MOST_VALUES_IN_A_TASK // max(1, batch.features.rows * batch.width))
+    return in_order(work, calls, most, batch.n_jobs, batch.verbose)

@@ -1,21 +1,25 @@
-"""The job of growing some of an ensemble's trees, which can be sent to another process."""
+"""Growing trees in the core."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 from bagwood import _core, _parameters
-from bagwood._data import schema as _schema
 from bagwood._data.features import Features
+from bagwood._data.signature import Signature
 from bagwood._data.targets import Targets
-from bagwood._fitting.members import Recipe
+from bagwood._fitting import columns as _columns
+from bagwood._fitting.members import NativeMembers
+from bagwood._fitting.provenance import FitSettings, Provenance
+from bagwood._fitting.task import Progress, Task
+from bagwood._fitting.weights import is_preset
 from bagwood._types import Floats
 
 
 @contextmanager
-def progress_bar(total: int, verbose: int) -> Iterator[Callable[[int], object] | None]:
-    """Gives a function that takes the number of members done so far."""
+def progress_bar(total: int, verbose: int) -> Iterator[Progress]:
+    """Give a function that takes the number of members done so far."""
     if not verbose:
         yield None
         return
@@ -26,37 +30,50 @@ def progress_bar(total: int, verbose: int) -> Iterator[Callable[[int], object] |
         bar.update(total - bar.n)
 
 
+def forest_options(
+    task: Task, tree: Mapping[str, Any], signature: Signature, seed: int, numbers: range
+) -> _core.ForestOptions:
+    """The core's options for trees that have these parameters and columns."""
+    options = _core.ForestOptions()
+    options.tree = _parameters.tree_options(tree, task.criteria)
+    options.categorical_features = _columns.categorical(signature)
+    options.seed = seed
+    options.first_member, options.n_estimators = numbers.start, len(numbers)
+    return options
+
+
 @dataclass
 class Growth:
-    recipe: Recipe
+    """The job of growing an ensemble's trees."""
+
+    uses_threads: ClassVar[bool] = True
+
+    task: Task
+    settings: FitSettings
+    signature: Signature
     features: Features
     targets: Targets
-    weights: Floats | None
-    balance_classes: bool
+    weights: Floats | None  # Inside the trees, as opposed to the chances of being drawn.
 
     def run(self, numbers: range, n_jobs: Any, verbose: int) -> _core.Forest:
-        recipe, targets = self.recipe, self.targets
-        options = _core.ForestOptions()
-        options.tree = _parameters.tree_options(recipe.template)
-        options.seed = recipe.seed
-        options.first_member, options.n_estimators = numbers.start, len(numbers)
-        options.balance_classes = self.balance_classes
-        options.categorical_features = _schema.categorical(self.features.schema)
-        options.features_per_tree = _parameters.feature_amount(recipe.max_features)
-        options.replace_features = recipe.replace_features
-        sampling = recipe.sampling.for_core() if recipe.sampling else None
+        settings = self.settings
+        assert settings.seed is not None
+        options = forest_options(self.task, settings.tree, self.signature, settings.seed, numbers)
+        options.features_per_tree = _parameters.feature_amount(settings.max_features)
+        options.replace_features = settings.replace_features
+        options.balance_classes = is_preset(
+            settings.class_weight, "balanced_subsample"
+        ) or is_preset(settings.tree.get("class_weight"), "balanced")
+        sampling = settings.sampling.for_core() if settings.sampling else None
         threads = _parameters.threads_to_fit(n_jobs)
         with (
             self.features.table(for_training=True) as table,
             progress_bar(len(numbers), verbose) as progress,
         ):
-            return _core.train(
-                table,
-                targets.encoded,
-                targets.sizes,
-                options,
-                sampling,
-                self.weights,
-                threads,
-                progress,
+            return self.task.grow(
+                table, self.targets, options, sampling, self.weights, threads, progress
             )
+
+    def collect(self, shares: list[_core.Forest], numbers: range) -> NativeMembers:
+        forest = shares[0] if len(shares) == 1 else _core.Forest.merge(shares)
+        return NativeMembers(forest, [Provenance(self.settings, number) for number in numbers])

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable
+from dataclasses import replace
 from typing import TypeAlias
 
 import numpy as np
@@ -9,6 +10,9 @@ from sklearn.metrics import r2_score
 
 from bagwood._core import most_probable
 from bagwood._data.targets import Targets
+from bagwood._fitting.dataset import Dataset
+from bagwood._fitting.provenance import FitSettings
+from bagwood._fitting.state import FittedState
 from bagwood._types import Array, Floats
 
 Metric: TypeAlias = Callable[[Array, Array], float]
@@ -16,6 +20,34 @@ Metric: TypeAlias = Callable[[Array, Array], float]
 # Weighted draws leave out the heavy rows least often, so those that lack a vote are not a fair
 # sample. Past this share, a score on the rest says little about new data.
 _MOST_WITHOUT_A_VOTE = 0.1
+
+
+def check_targets(targets: Targets) -> None:
+    """Refuse targets that have no out-of-bag score, before any member is fitted."""
+    if targets.outputs > 1 and max(targets.sizes, default=0) > 2:
+        raise ValueError(
+            "The type of target cannot be used to compute OOB estimates: accuracy is not "
+            "defined for several outputs with more than two classes."
+        )
+
+
+def with_results(
+    state: FittedState, settings: FitSettings, data: Dataset, oob_score: bool | Metric
+) -> FittedState:
+    """Add `oob_score_` and the out-of-bag predictions to a state that was just fitted."""
+    for index, member in enumerate(state.members.provenance):
+        if member.number != index or not member.settings.draws_like(settings):
+            raise ValueError(
+                "oob_score needs the members that a warm start keeps to be unedited, and "
+                "fitted on the same rows, weights, groups, max_samples and random_state."
+            )
+    predictions = state.members.out_of_bag(state.batch(data.features))
+    metric = oob_score if callable(oob_score) else None
+    return replace(
+        state,
+        results={"oob_score_": score(predictions, data.targets, data.weights, metric)},
+        row_results=state.task.out_of_bag_attributes(predictions, data.targets),
+    )
 
 
 def score(
@@ -32,7 +64,7 @@ def score(
             f"to compute any reliable oob estimates. {unvoted.sum()} rows were in every sample. "
         )
         outcome = problem or "They are NaN, and oob_score_ leaves them out."
-        warnings.warn(message + outcome, UserWarning, stacklevel=4)
+        warnings.warn(message + outcome, UserWarning, stacklevel=6)
         if problem:
             return np.nan
 

@@ -1,6 +1,7 @@
 """Bootstrap samples, for ensembles and on their own. The core's sampler draws them all."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from hashlib import blake2b
 
 import numpy as np
 
@@ -8,6 +9,11 @@ from bagwood import _core, _parameters
 from bagwood._data import frames as _frames
 from bagwood._data.targets import read_groups
 from bagwood._types import Array, Data, Floats, Seed
+
+
+def derive_seed(seed: int, *purpose: int | str) -> int:
+    """A 31-bit seed for one purpose. It is a hash, so seeds derived in turn never line up."""
+    return int.from_bytes(blake2b(repr((seed, *purpose)).encode(), digest_size=4).digest()) >> 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +34,16 @@ class Sampling:
     def sampler(self, seed: int) -> _core.Sampler:
         return _core.Sampler(self.for_core(), seed)
 
+    def sharing_arrays_with(self, earlier: "Sampling") -> "Sampling":
+        """Use the earlier one's arrays where they are equal, so that warm starts keep one copy."""
+        same_weights = np.array_equal(self.weights, earlier.weights)  # type: ignore[arg-type]
+        same_groups = np.array_equal(self.groups, earlier.groups)  # type: ignore[arg-type]
+        return replace(
+            self,
+            weights=earlier.weights if same_weights else self.weights,
+            groups=earlier.groups if same_groups else self.groups,
+        )
+
     def is_like(self, other: "Sampling") -> bool:
         mine, theirs = vars(self), vars(other)
         same_kind = type(self.max_samples) is type(other.max_samples)
@@ -46,7 +62,7 @@ def bootstrap_sample(
     Parameters
     ----------
     *arrays : arrays, lists, series, frames or sparse matrices
-        All with the same number of rows.
+        They must all have the same number of rows.
     n_samples : int, default=None
         The number of draws: of rows, or of groups if there are any. None is as many as there are.
     groups : array-like of shape (n_rows,), default=None
@@ -54,10 +70,12 @@ def bootstrap_sample(
     stratify : array-like of shape (n_rows,), default=None
         Each value gets its share of the draws. A group must lie within one value.
     random_state : int, RandomState or None, default=None
+        The seed. An int gives the same sample on every machine.
 
     Returns
     -------
-    The sample of the one argument, or a list with a sample of each.
+    sample, or list of samples
+        The sample of the one argument, or a list with a sample of each.
 
     Examples
     --------

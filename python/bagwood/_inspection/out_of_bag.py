@@ -11,10 +11,12 @@ from sklearn.utils import Bunch
 
 from bagwood import _core, _parameters
 from bagwood._data.features import Features
-from bagwood._data.targets import Targets, read_targets
-from bagwood._estimators.ensemble import Ensemble
+from bagwood._data.targets import Targets, read_groups
 from bagwood._fitting import out_of_bag as _out_of_bag
-from bagwood._fitting.members import Recipe
+from bagwood._fitting.dataset import with_classes
+from bagwood._fitting.provenance import FitSettings, known_seed
+from bagwood._fitting.state import FittedState, state_of
+from bagwood._fitting.weights import ensemble_weights
 from bagwood._types import Data, Floats, Seed
 
 
@@ -23,35 +25,31 @@ class Training:
 
     def __init__(
         self,
-        model: Ensemble,
+        state: FittedState,
         features: Features,
         targets: Targets,
         sample_weight: Data = None,
         groups: Data = None,
     ) -> None:
-        self.model, self.features, self.targets = model, features, targets
+        self.state, self.features, self.targets = state, features, targets
         self.weights: Floats | None = None  # Those of the draws.
         self.draws: list[tuple[_core.Sampler | None, int]] = []
-        samplers: dict[Recipe, _core.Sampler | None] = {}
-        for index, origin in enumerate(model._current().origins):
-            if origin is None or origin.recipe.given_columns is not None:
-                raise ValueError(
-                    f"estimators_[{index}] was fitted elsewhere, so its sample is unknown."
-                )
-            if origin.recipe not in samplers:
-                samplers[origin.recipe] = self._sampler(origin.recipe, sample_weight, groups)
-            self.draws.append((samplers[origin.recipe], origin.number))
+        samplers: dict[FitSettings, _core.Sampler | None] = {}
+        for index, member in enumerate(state.members.provenance):
+            settings, seed = member.settings, known_seed(member, index)
+            if settings not in samplers:
+                samplers[settings] = self._sampler(settings, seed, sample_weight, groups)
+            self.draws.append((samplers[settings], member.number))
 
     @classmethod
     def read(cls, model: Any, X: Data, y: Data, sample_weight: Data, groups: Data) -> "Training":
-        if not isinstance(model, Ensemble):
+        if not hasattr(model, "predict_members"):
             raise TypeError(f"Expected one of bagwood's ensembles, got a {type(model).__name__}.")
-        features = model._match(X)
-        targets = read_targets(y, features.rows, classifies=model._classifies, warn_of_column=False)
-        model._check_same_outputs(
-            targets.classes, targets.outputs, "this y, which is not the training data,"
-        )
-        training = cls(model, features, targets, sample_weight, groups)
+        state = state_of(model)
+        features = state.match(X, stacklevel=4)
+        targets = state.task.read_targets(y, features.rows)
+        targets = with_classes(targets, state.classes, "this y, which is not the training data,")
+        training = cls(state, features, targets, sample_weight, groups)
         if all(sampler is None for sampler, _ in training.draws):
             raise ValueError("No member left any row out. Fit with bootstrap=True.")
         return training
@@ -63,27 +61,31 @@ class Training:
                 table, self.targets.encoded, self.targets.sizes, self.draws, weights
             )
             if check:
-                _core.check_training_data(self.model._trees(), data, self.model._threads())
+                _core.check_training_data(self.state.forest, data, self.state.threads)
             yield data
 
-    def _sampler(self, recipe: Recipe, sample_weight: Data, groups: Data) -> _core.Sampler | None:
-        if recipe.rows != self.features.rows:
-            raise ValueError(f"This is not the training data, which had {recipe.rows} rows.")
-        if recipe.targets_digest != self.targets.digest():
+    def _sampler(
+        self, settings: FitSettings, seed: int, sample_weight: Data, groups: Data
+    ) -> _core.Sampler | None:
+        if settings.rows != self.features.rows:
+            raise ValueError(f"This is not the training data, which had {settings.rows} rows.")
+        if settings.targets_digest != self.targets.digest():
             raise ValueError("This is not the training data: y differs, or is in another order.")
-        if (sampling := recipe.sampling) is None:
+        if (sampling := settings.sampling) is None:
             return None
-        if recipe.lacks_weights or sample_weight is not None or groups is not None:
-            given = self.model._sampling(self.targets, sample_weight, groups)[0]
-            assert given is not None
-            keeps_weights = sample_weight is None and not recipe.lacks_weights
+        if settings.lacks_weights or sample_weight is not None or groups is not None:
+            weights = ensemble_weights(
+                self.targets, sample_weight, settings.class_weight, settings.tree
+            )
+            numbers = read_groups(groups, "groups", settings.rows)
+            keeps_weights = sample_weight is None and not settings.lacks_weights
             sampling = replace(
                 sampling,
-                weights=sampling.weights if keeps_weights else given.weights,
-                groups=sampling.groups if groups is None else given.groups,
+                weights=sampling.weights if keeps_weights else weights,
+                groups=sampling.groups if groups is None else numbers,
             )
         self.weights = sampling.weights
-        return sampling.sampler(recipe.seed)
+        return sampling.sampler(seed)
 
 
 def oob_permutation_importance(
@@ -131,13 +133,12 @@ def oob_permutation_importance(
         _parameters.refuse("n_repeats", "at least 1", n_repeats)
     seed = _parameters.seed(random_state)
     training = Training.read(model, X, y, sample_weight, groups)
+    state = training.state
     with training.for_core(training.weights, check=True) as data:
         means, errors = _core.permutation_importances(
-            model._trees(), data, n_repeats, seed, model._threads()
+            state.forest, data, n_repeats, seed, state.threads
         )
-    return Bunch(
-        importances_mean=means, importances_std=errors, feature_names=model._column_names()
-    )
+    return Bunch(importances_mean=means, importances_std=errors, feature_names=state.column_names())
 
 
 def oob_curve(
@@ -159,11 +160,12 @@ def oob_curve(
     ((50,), True)
     """
     training = Training.read(model, X, y, sample_weight, groups)
-    if model._current().forest is not None:
+    state = training.state
+    if state.is_native:
         with training.for_core(training.weights, check=True) as data:
             if not callable(model.oob_score):
                 return _core.out_of_bag_curve(
-                    model._trees(), data, model._is_hard(), model._threads()
+                    state.forest, data, state.signature.is_hard, state.threads
                 )
 
     rows = np.arange(training.features.rows)
@@ -172,9 +174,7 @@ def oob_curve(
     ]
     metric = model.oob_score if callable(model.oob_score) else None
     scores = []
-    for means in model._panel(training.features, {}).out_of_bag(
-        samples, model._is_hard(), each=True
-    ):
+    for means in state.members.running_means(state.batch(training.features), samples, each=True):
         with warnings.catch_warnings(action="ignore"):  # Early on, most rows have no vote.
             scores.append(
                 _out_of_bag.score(

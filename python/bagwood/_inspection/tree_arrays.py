@@ -1,5 +1,6 @@
 """A fitted tree's `tree_`."""
 
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -9,7 +10,11 @@ from sklearn import get_config
 
 from bagwood._core import Forest
 from bagwood._data.features import Features
-from bagwood._data.schema import Columns
+from bagwood._data.plain import VERSION, check_version, signature_from_plain, signature_to_plain
+from bagwood._data.signature import Signature
+from bagwood._fitting import columns as _columns
+from bagwood._fitting.catalog import public
+from bagwood._fitting.task import padded
 from bagwood._types import Array, Data, Floats
 
 _ARRAYS = (
@@ -34,44 +39,60 @@ def decision_paths(forest: Forest, features: Features, threads: int) -> tuple[Da
     return kind((np.ones(len(nodes), np.intp), nodes, row_starts), shape=shape), tree_starts
 
 
-def padded(side_by_side: Floats, sizes: list[int]) -> Floats:
-    """Rows by outputs by the most classes, with 0 where an output has fewer."""
-    stacked = np.zeros((len(side_by_side), len(sizes), max(sizes)))
-    stacked[:, np.arange(max(sizes)) < np.array(sizes)[:, None]] = side_by_side
-    return stacked
-
-
+@public
 class TreeArrays:
-    """scikit-learn's arrays for a tree, with an entry per node in preorder.
+    """A fitted tree's `tree_`: scikit-learn's arrays, with an entry for each node in preorder.
 
-    They are made when first read, and are read-only: the tree is scored from a packed form, which
-    an edit would not reach.
+    The arrays are made when first read, and are read-only: the tree is scored from a packed form,
+    which an edit would not reach.
 
     Attributes
     ----------
-    children_left, children_right : -1 at a leaf
-    feature, threshold : a row goes left if its value is at most the threshold; -2 at a leaf
-        The threshold is NaN where `left_categories` applies, in nanoseconds for times, and between
-        places in the order for ordered categories.
-    missing_go_to_left, n_node_samples, weighted_n_node_samples, impurity
-    value : of shape (node_count, n_outputs, max_n_classes)
+    node_count, n_leaves, max_depth : int
+        The tree's size.
+    children_left, children_right : ndarray of shape (node_count,)
+        Each node's children, or -1 at a leaf.
+    feature, threshold : ndarray of shape (node_count,)
+        A row goes left if its value of the feature is at most the threshold. Both are -2 at a
+        leaf. The threshold is NaN where `left_categories` applies, is in nanoseconds for times,
+        and lies between positions in the order for ordered categories.
+    missing_go_to_left : ndarray of shape (node_count,)
+        Whether a missing value goes left.
+    n_node_samples, weighted_n_node_samples : ndarray of shape (node_count,)
+        The number of distinct training rows in each node, and their total weight.
+    impurity : ndarray of shape (node_count,)
+        Each node's impurity, by the tree's criterion.
+    value : ndarray of shape (node_count, n_outputs, max_n_classes)
+        Each node's prediction: a value, or the classes' shares.
+
+    Examples
+    --------
+    >>> from bagwood import DecisionTreeRegressor
+    >>> nodes = DecisionTreeRegressor().fit([[0], [1]], [5, 7]).tree_
+    >>> nodes.value.ravel().tolist()
+    [6.0, 5.0, 7.0]
     """
 
-    def __init__(
-        self, forest: Forest, n_features: int, n_classes: list[int], columns: Columns | None = None
-    ) -> None:
-        self._columns = columns or {}
+    def __init__(self, forest: Forest, signature: Signature) -> None:
+        self._signature = signature
         self.forest = forest
-        self.n_features = n_features
-        self.n_classes = np.array(n_classes, dtype=np.intp)
-        self.n_outputs = len(n_classes)
-        self.max_n_classes = max(n_classes)
+        self.n_features = signature.size
+        self.n_outputs = forest.shape().outputs
+        self.n_classes = np.array(forest.shape().classes or [1] * self.n_outputs, dtype=np.intp)
+        self.max_n_classes = int(self.n_classes.max())
         self.node_count, self.max_depth = forest.tree_size()
         self.capacity = self.node_count
         self.n_leaves = (self.node_count + 1) // 2
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return TreeArrays, (self.forest, self.n_features, self.n_classes.tolist(), self._columns)
+    def __getstate__(self) -> dict[str, Any]:
+        signature = signature_to_plain(self._signature)
+        return {"version": VERSION, "trees": self.forest.to_bytes(), "signature": signature}
+
+    def __setstate__(self, stored: dict[str, Any]) -> None:
+        check_version(stored["version"])
+        TreeArrays.__init__(
+            self, Forest(stored["trees"]), signature_from_plain(stored["signature"])
+        )
 
     def __getattr__(self, name: str) -> Array:
         if name not in _ARRAYS:
@@ -97,12 +118,12 @@ class TreeArrays:
         return arrays
 
     def _match(self, X: Data) -> Features:
-        return Features.matching(X, None, self.n_features, self._columns, "the tree")
+        return _columns.match(X, replace(self._signature, labels=None), "the tree")
 
     def left_categories(self, node: int) -> list[Any]:
         """The categories that a node sends left: their names, or numbers if they were numbers."""
         [values] = self.forest.left_categories([node])
-        column = self._columns.get(int(self.feature[node]))
+        column = self._signature.schema.get(int(self.feature[node]))
         return [column.names[int(value)] for value in values] if column and column.names else values
 
     def apply(self, X: Data) -> Array:

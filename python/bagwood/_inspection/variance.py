@@ -9,13 +9,16 @@ from sklearn.base import clone
 from bagwood import _parameters
 from bagwood._data import frames as _frames
 from bagwood._data.features import Features
-from bagwood._data.targets import read_groups, read_targets, read_weights
-from bagwood._estimators.ensemble import Ensemble
+from bagwood._data.targets import read_groups, read_weights
+from bagwood._fitting.catalog import public
+from bagwood._fitting.context import FitContext, fitting
+from bagwood._fitting.state import task_of
 from bagwood._types import Array, Data, Seed
 
 _MOST_PROBES = 2000
 
 
+@public
 @dataclass(frozen=True)
 class VarianceDecomposition:
     """The variance of a prediction over training sets of `n_train` rows, averaged over points.
@@ -76,13 +79,13 @@ def variance_decomposition(
     >>> bool(found.ensemble_variance(100) < found.member_variance / 4)
     True
     """
-    if not isinstance(estimator, Ensemble):
+    if not hasattr(estimator, "predict_members"):
         raise TypeError(f"Expected one of bagwood's ensembles, got a {type(estimator).__name__}.")
     for name, value in (("n_splits", n_splits), ("n_estimators", estimator.n_estimators)):
         if _parameters.integer(name, value) < 2:
             _parameters.refuse(name, "at least 2", value)
     features = Features(X)
-    targets = read_targets(y, features.rows, classifies=estimator._classifies, warn_of_column=False)
+    targets = task_of(estimator).read_targets(y, features.rows)
     weights = read_weights(sample_weight, features.rows)
     numbers = read_groups(groups, "groups", features.rows)
     random = np.random.RandomState(_parameters.seed(random_state))
@@ -93,13 +96,13 @@ def variance_decomposition(
         model = clone(estimator).set_params(
             oob_score=False, warm_start=False, random_state=random.randint(2**31)
         )
-        model._agreed = None, targets.classes
-        model.fit(
-            _frames.take_rows(features.data, rows),
-            _frames.take_rows(y, rows),
-            None if weights is None else weights[rows],
-            groups=None if numbers is None or not model.bootstrap else numbers[rows],
-        )
+        with fitting(model, FitContext(classes=targets.classes)):
+            model.fit(
+                _frames.take_rows(features.data, rows),
+                _frames.take_rows(y, rows),
+                None if weights is None else weights[rows],
+                groups=None if numbers is None or not model.bootstrap else numbers[rows],
+            )
         members = model.predict_members(_frames.take_rows(features.data, probes))
         members = np.concatenate(members, axis=-1) if isinstance(members, list) else members
         means.append(members.mean(axis=1))
@@ -130,6 +133,6 @@ def _deal(
     held_out = max(
         1, min(len(distinct) // (splits + 1), _MOST_PROBES * len(distinct) // len(present))
     )
-    places = random.permutation(len(distinct))[units]
-    part = np.where(places < held_out, 0, 1 + places % splits)
+    positions = random.permutation(len(distinct))[units]
+    part = np.where(positions < held_out, 0, 1 + positions % splits)
     return [present[part == index] for index in range(splits + 1)]

@@ -95,9 +95,9 @@ class Scorer:
             _parameters.refuse("mmap", "False unless the source is a path", mmap)
         elif isinstance(source, bytes | bytearray | memoryview):
             model = _core.Model.from_bytes(bytes(source))
-        elif hasattr(source, "_signature") and hasattr(source, "_trees"):
-            signature = source._signature()
-            return self._start(signature.to_model(source._trees(), {}), signature)
+        elif hasattr(type(source), "__bagwood_state__"):
+            state = source.__bagwood_state__()
+            return self._start(state.signature.to_model(state.forest, {}), state.signature)
         else:
             expected = "a path, bytes or a fitted bagwood model (see from_sklearn)"
             _parameters.refuse("source", expected, type(source))

@@ -1,48 +1,63 @@
 """Fitting and predicting on a Dask cluster. It needs bagwood's extra `dask`."""
 
 from copy import copy
-from typing import Any
+from dataclasses import replace
+from typing import Any, TypeVar
 
 import dask
 import dask.array as da
 import numpy as np
+from distributed import Client
 
 from bagwood import _parameters
-from bagwood._data.signature import by_output, predictions
-from bagwood._estimators.base import Model
-from bagwood._estimators.ensemble import Ensemble
+from bagwood._estimators.base import Estimator
+from bagwood._fitting.context import FitContext, fitting
+from bagwood._fitting.state import set_state, state_of, task_of
 from bagwood._types import Array, Data
 from bagwood.dask import _partitions, _shards
 from bagwood.dask._cluster import Cluster
 
 __all__ = ["fit", "predict", "predict_proba"]
 
+AnEstimator = TypeVar("AnEstimator", bound=Estimator)
+
+_PER_ROW = ("X", "y", "sample_weight", "groups")
+
 
 def fit(
-    model: Any,
+    model: AnEstimator,
     X: Data,
     y: Data,
     *,
-    client: Any = None,
+    client: Client | None = None,
     n_shards: int | None = None,
     **fit_params: Any,
-) -> Any:
+) -> AnEstimator:
     """Fit a model with its members shared out among the workers, and return it.
 
-    Data that fits on each worker is sent once to each, and the model has the same bits as a local
-    fit. A larger Dask array or frame is never gathered: its rows are dealt at random into shards,
-    and each shard gets its share of the members.
+    Data that fits on each worker is sent once to each, and the model is identical to a local one.
+    A larger Dask array or frame is never gathered: its rows are dealt at random into shards, and
+    each shard gets its share of the members.
 
     Parameters
     ----------
-    model : a bagwood estimator
-    X, y : data in memory, or Dask collections
+    model : estimator
+        Any of bagwood's estimators. It is fitted in place.
+    X : array, frame or Dask collection of shape (n_rows, n_features)
+        The training rows.
+    y : array-like or Dask collection of shape (n_rows,) or (n_rows, n_outputs)
+        Their targets, in the same order. Its partitions need not be those of X.
     client : distributed.Client, default=None
         With None, Dask's current scheduler does the work.
     n_shards : int, default=None
         By default, the fewest with which a shard takes a quarter of a worker's memory or less.
-    **fit_params
-        For `model.fit`, such as `sample_weight` and `groups`.
+    **fit_params : dict
+        Further arguments for `model.fit`, such as `sample_weight` and `groups`.
+
+    Returns
+    -------
+    estimator
+        The model, now fitted.
 
     Examples
     --------
@@ -53,73 +68,119 @@ def fit(
     >>> bagwood.dask.predict(model, X).compute().shape
     (178,)
     """
-    if not isinstance(model, Model):
-        raise TypeError(f"Expected one of bagwood's estimators, got a {type(model).__name__}.")
+    task_of(model)  # It refuses other models than ours.
     if n_shards is not None and _parameters.integer("n_shards", n_shards) < 1:
         _parameters.refuse("n_shards", "None or at least 1", n_shards)
-    cluster = Cluster(client)
-    if dask.is_dask_collection(X) or (n_shards or 1) > 1:
-        parts = _partitions.of(X)
-        lengths, sizes = zip(
-            *cluster.compute(list(map(dask.delayed(_partitions.measure), parts))), strict=True
-        )
-        shards = n_shards or -(-4 * sum(sizes) // cluster.memory())
+    cluster, arguments = Cluster(client), {"X": X, "y": y, **fit_params}
+    parts = {
+        name: _partitions.of(data)
+        for name, data in arguments.items()
+        if dask.is_dask_collection(data) or (name in _PER_ROW and not _is_scalar(data))
+    }
+    if n_shards != 1 and (n_shards or dask.is_dask_collection(X)):
+        measure = dask.delayed(_partitions.measure)
+        [found] = cluster.compute({name: list(map(measure, own)) for name, own in parts.items()})
+        shards = n_shards or -(-4 * sum(size for _, size in found["X"]) // cluster.memory())
         if shards > 1:
-            return _shards.fit(model, parts, list(lengths), y, fit_params, shards, cluster)
+            lengths = {name: [rows for rows, _ in own] for name, own in found.items()}
+            others = {name: value for name, value in fit_params.items() if name not in parts}
+            _shards.fit(model, parts, lengths, others, shards, cluster)
+            return model
 
-    X, y, *values = (cluster.gathered(data) for data in (X, y, *fit_params.values()))
-    fit_params = dict(zip(fit_params, values, strict=True))
-    if not isinstance(model, Ensemble):
-        return model.fit(X, y, **fit_params)
-    model._cluster = lambda job, numbers: cluster.share_out(job, numbers, model.verbose)
-    try:
-        return model.fit(X, y, **fit_params)
-    finally:
-        del model._cluster
-
-
-def predict(model: Any, X: Data) -> Any:
-    """A lazy Dask array of the predictions, with a chunk for each partition of X."""
-    model._check_fitted()
-    example = predictions(np.zeros((0, _width(model))), model._classes)
-    return _lazily(model, X, True, example)
+    lazy = {name: own for name, own in parts.items() if dask.is_dask_collection(arguments[name])}
+    [pieces] = cluster.compute(lazy)
+    arguments |= {name: _partitions.joined(pieces.pop(name)) for name in lazy}
+    local: Any = model
+    context = FitContext(lambda job, numbers: cluster.share_out(job, numbers, local.verbose))
+    with fitting(model, context):
+        local.fit(arguments.pop("X"), arguments.pop("y"), **arguments)
+    return model
 
 
-def predict_proba(model: Any, X: Data) -> Any:
-    """A lazy Dask array of a classifier's probabilities, or a list of them with several outputs."""
-    model._check_fitted()
-    if not model._classifies:
+def predict(model: Estimator, X: Data) -> da.Array:
+    """Predict lazily, with a task for each partition of X.
+
+    Parameters
+    ----------
+    model : estimator
+        A fitted model. It is sent once to each worker, and a later fit does not affect the result.
+    X : array, frame or Dask collection of shape (n_rows, n_features)
+        The rows to score.
+
+    Returns
+    -------
+    dask.array.Array of shape (n_rows,) or (n_rows, n_outputs)
+        What `model.predict` gives, with a chunk for each partition.
+
+    Examples
+    --------
+    >>> import bagwood.dask
+    >>> import dask.array as da
+    >>> from sklearn.datasets import load_wine
+    >>> X, y = load_wine(return_X_y=True)
+    >>> model = bagwood.RandomForestClassifier(10).fit(X, y)
+    >>> bagwood.dask.predict(model, da.from_array(X, chunks=(100, -1))).chunks
+    ((100, 78),)
+    """
+    return _lazily(model, "predict", X)
+
+
+def predict_proba(model: Estimator, X: Data) -> da.Array | list[da.Array]:
+    """Predict a classifier's probabilities lazily, with a task for each partition of X.
+
+    Parameters
+    ----------
+    model : estimator
+        A fitted classifier. It is sent once to each worker, and a later fit does not reach it.
+    X : array, frame or Dask collection of shape (n_rows, n_features)
+        The rows to score.
+
+    Returns
+    -------
+    dask.array.Array of shape (n_rows, n_classes)
+        What `model.predict_proba` gives. Several outputs give a list of such arrays.
+
+    Examples
+    --------
+    >>> import bagwood.dask
+    >>> import dask.array as da
+    >>> from sklearn.datasets import load_wine
+    >>> X, y = load_wine(return_X_y=True)
+    >>> model = bagwood.RandomForestClassifier(10).fit(X, y)
+    >>> bagwood.dask.predict_proba(model, da.from_array(X, chunks=(100, -1))).chunks
+    ((100, 78), (3,))
+    """
+    sizes = list(map(len, state_of(model).classes))
+    if not sizes:
         raise AttributeError("The model is a regressor, so it has no probabilities.")
-    side_by_side = _lazily(model, X, False, np.zeros((0, _width(model))))
-    columns = by_output(np.arange(float(_width(model))), model._classes)
-    if model.n_outputs_ == 1:
+    side_by_side = _lazily(model, "predict_proba", X)
+    if len(sizes) == 1:
         return side_by_side
-    return [side_by_side[:, int(own[0]) : int(own[-1]) + 1] for own in columns]
+    ends = np.cumsum(sizes).tolist()
+    return [side_by_side[:, end - size : end] for size, end in zip(sizes, ends, strict=True)]
 
 
-def _width(model: Model) -> int:
-    return sum(map(len, model._classes)) or model.n_outputs_
+def _is_scalar(data: Data) -> bool:
+    return data is None or np.isscalar(data)
 
 
-def _score(model: Model, X: Data, wants_predictions: bool) -> Array:
-    scores = model._average(X, "predict" if wants_predictions else "predict_proba", {})
-    return predictions(scores, model._classes) if wants_predictions else scores
+def _score(model: Estimator, method: str, X: Data) -> Array:
+    scores = getattr(model, method)(X)
+    return np.hstack(scores) if isinstance(scores, list) else np.asarray(scores)
 
 
-def _lazily(model: Model, X: Data, wants_predictions: bool, example: Array) -> Any:
-    own = copy(model)  # A later fit does not reach it.
-    if isinstance(own, Ensemble):
-        own.n_jobs, own.verbose = 1, 0  # Dask gives each thread a partition.
-    shared = Cluster(None).shared(own)
-    parts = _partitions.of(X)
+def _lazily(model: Estimator, method: str, X: Data) -> da.Array:
+    state, own = state_of(model), copy(model)
+    if hasattr(own, "n_jobs"):
+        own.set_params(n_jobs=1, verbose=0)  # Dask gives each thread a partition.
+    set_state(own, replace(state, row_results={}))
+    example, shared = _score(own, method, []), Cluster(None).shared(own)
+    parts = _partitions.of(X, alone=True)
     lengths = X.chunks[0] if isinstance(X, da.Array) else [np.nan] * len(parts)
+    score = dask.delayed(_score)
     return da.concatenate(
         [
-            da.from_delayed(
-                dask.delayed(_score)(shared, part, wants_predictions),
-                (length, *example.shape[1:]),
-                meta=example,
-            )
+            da.from_delayed(score(shared, method, part), (length, *example.shape[1:]), meta=example)
             for part, length in zip(parts, lengths, strict=True)
         ]
     )

@@ -1,5 +1,6 @@
 """Running work on a Dask client's workers, or on Dask's current scheduler."""
 
+import warnings
 from concurrent.futures import CancelledError
 from contextlib import AbstractContextManager, nullcontext, suppress
 from typing import Any
@@ -10,7 +11,8 @@ import numpy as np
 from distributed import Client, as_completed, get_worker
 from distributed.system import MEMORY_LIMIT
 
-from bagwood._fitting.growth import Growth, progress_bar
+from bagwood._fitting.context import Job
+from bagwood._fitting.growth import progress_bar
 
 # A new worker may import pandas on one thread, and scikit-learn fails on another if it looks then.
 with suppress(ImportError):
@@ -32,8 +34,12 @@ def as_one_key(value: Any) -> Any:
     return dask.delayed(value, name=f"bagwood-{uuid4().hex}", traverse=False)
 
 
-def _run_share(job: Any, numbers: range) -> Any:
-    return job.run(numbers, own_threads() if isinstance(job, Growth) else 1, 0)
+def _itself(value: Any) -> Any:
+    return value
+
+
+def _run_share(job: Job, numbers: range) -> Any:
+    return job.run(numbers, own_threads() if job.uses_threads else 1, 0)
 
 
 class Cluster:
@@ -56,29 +62,30 @@ class Cluster:
         workers = self._client.scheduler_info(n_workers=-1)["workers"].values()
         return int(min(worker["memory_limit"] or MEMORY_LIMIT for worker in workers))
 
-    def compute(self, tasks: list[Any]) -> list[Any]:
-        return list(dask.compute(*tasks, scheduler=self._client, optimize_graph=False))
-
-    def gathered(self, data: Any) -> Any:
-        return data.compute(scheduler=self._client) if dask.is_dask_collection(data) else data
+    def compute(self, *tasks: Any) -> tuple[Any, ...]:
+        """Compute in one pass, in which the tasks share whatever they have in common."""
+        return tuple(dask.compute(*tasks, scheduler=self._client, optimize_graph=False))
 
     def shared(self, value: Any) -> Any:
-        """An argument for many tasks, which goes to each worker once."""
+        """An argument for many tasks, which goes to each worker once and outlives any of them."""
         if self._client is None:
             return as_one_key(value)
-        return self._client.scatter([value], broadcast=True, hash=False)[0]
+        with warnings.catch_warnings():
+            # Dask would have it scattered, but what is scattered dies with its workers.
+            warnings.filterwarnings("ignore", "Sending large graph")
+            return self._client.submit(_itself, value, pure=False)
 
     def preferring(self, worker: str | None) -> AbstractContextManager[Any]:
         return (
             dask.annotate(workers=[worker], allow_other_workers=True) if worker else nullcontext()
         )
 
-    def share_out(self, job: Any, numbers: range, verbose: int) -> list[Any]:
+    def share_out(self, job: Job, numbers: range, verbose: int) -> list[Any]:
         """Trees take one task on each worker, which encodes the data once for all its threads."""
-        if self._client is None or not numbers:
-            return self.compute([dask.delayed(_run_share)(as_one_key(job), as_one_key(numbers))])
+        if self._client is None:
+            return [*self.compute(dask.delayed(_run_share)(as_one_key(job), as_one_key(numbers)))]
         threads = list(self.threads().items())
-        if not isinstance(job, Growth):
+        if not job.uses_threads:
             threads = [(worker, 1) for worker, count in threads for _ in range(count)]
         so_far = np.cumsum([0, *(count for _, count in threads)])
         ends = (so_far * len(numbers) // so_far[-1]).tolist()
@@ -105,10 +112,10 @@ class Cluster:
                         raise
         return [results[share] for share in shares]
 
-    def _run(self, job: Any, shares: dict[range, str]) -> Any:
+    def _run(self, job: Job, shares: dict[range, str]) -> Any:
         assert self._client is not None
         self._client.wait_for_workers(1)
-        sent = self.shared(job)
+        [sent] = self._client.scatter([job], broadcast=True, hash=False)
         futures = {
             self._client.submit(
                 _run_share, sent, share, workers=[worker], allow_other_workers=True, pure=False

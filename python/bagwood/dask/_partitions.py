@@ -5,18 +5,27 @@ from typing import Any
 import dask
 import dask.array as da
 import numpy as np
+from dask.delayed import Delayed
 
 from bagwood._data import frames as _frames
 from bagwood._types import Data
-from bagwood.dask._cluster import Cluster, as_one_key
+from bagwood.dask._cluster import as_one_key
 
 
-def of(data: Data) -> list[Any]:
-    """Data in memory is one partition."""
+def of(data: Data, *, alone: bool = False) -> list[Any]:
+    """The partitions of a collection. Data in memory is one partition.
+
+    Unless it is used `alone`, its graph is not optimised. That would give X and y each a shuffle of
+    its own, and a shuffle puts rows in another order each time that it runs.
+    """
     if isinstance(data, da.Array):
         whole_rows = data.rechunk({1: -1}) if data.ndim == 2 and data.numblocks[1] > 1 else data
-        return list(whole_rows.to_delayed().ravel())
-    return list(data.to_delayed()) if dask.is_dask_collection(data) else [as_one_key(data)]
+        return list(whole_rows.to_delayed(optimize_graph=alone).ravel())
+    if isinstance(data, Delayed):
+        return [data]
+    if dask.is_dask_collection(data):
+        return list(data.to_delayed(optimize_graph=alone))
+    return [as_one_key(data)]
 
 
 def measure(part: Data) -> tuple[int, int]:
@@ -26,27 +35,29 @@ def measure(part: Data) -> tuple[int, int]:
 
 def joined(pieces: list[Data]) -> Data:
     pieces = [piece for piece in pieces if _frames.count_rows(piece)] or pieces[:1]
+    if len(pieces) == 1:
+        return pieces[0]
     if hasattr(pieces[0], "iloc"):
         import pandas as pd
 
-        return pd.concat(pieces, ignore_index=True)
+        if all(np.all(piece.dtypes == pieces[0].dtypes) for piece in pieces):
+            return pd.concat(pieces, ignore_index=True)
+        from dask.dataframe.dispatch import concat  # It unites the partitions' categories.
+
+        return concat(pieces, ignore_index=True)
     if _frames.is_sparse(pieces[0]):
         from scipy.sparse import vstack
 
         return vstack(pieces)
-    return pieces[0] if len(pieces) == 1 else np.concatenate(pieces)
+    return (np.ma if any(map(np.ma.isMaskedArray, pieces)) else np).concatenate(pieces)
 
 
 def _rows_between(part: Data, start: int, end: int) -> Data:
     return _frames.take_rows(part, np.arange(start, end))
 
 
-def aligned(data: Data, name: str, lengths: list[int], cluster: Cluster) -> list[Any]:
-    """Partitions of these lengths, whatever its own are."""
-    parts = of(data)
-    own = cluster.compute(list(map(dask.delayed(_frames.count_rows), parts)))
-    if sum(own) != sum(lengths):
-        raise ValueError(f"X has {sum(lengths)} rows, but {name} has {sum(own)}.")
+def aligned(parts: list[Any], own: list[int], lengths: list[int]) -> list[Any]:
+    """Cut partitions that have their `own` lengths into ones of these `lengths`."""
     if own == lengths:
         return parts
     starts = np.cumsum([0, *own])

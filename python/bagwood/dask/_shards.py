@@ -1,61 +1,60 @@
 """Fitting data that no worker can hold: its rows are dealt into shards."""
 
-import zlib
+from dataclasses import replace
 from typing import Any
 
 import dask
 import numpy as np
 from sklearn.base import clone
 
-from bagwood import _core, _parameters
-from bagwood._data import cells as _cells
+from bagwood import _parameters
 from bagwood._data import frames as _frames
-from bagwood._data import schema as _schema
-from bagwood._data import values as _values
-from bagwood._data.features import Features
-from bagwood._data.schema import Columns
-from bagwood._data.targets import read_targets
-from bagwood._estimators.bagging import Bagging
-from bagwood._estimators.base import Model
-from bagwood._estimators.ensemble import Ensemble, merge
-from bagwood._fitting.members import Members, Origin, Recipe
+from bagwood._data.signature import Signature
+from bagwood._data.targets import read_groups
+from bagwood._estimators.bag import Bag
+from bagwood._estimators.ensemble import Ensemble
+from bagwood._estimators.merging import merge
+from bagwood._fitting import catalog
+from bagwood._fitting import columns as _columns
+from bagwood._fitting.context import FitContext, fitting
+from bagwood._fitting.dataset import read_features
+from bagwood._fitting.sampling import derive_seed
+from bagwood._fitting.state import set_state, state_of, task_of
 from bagwood._types import Array, Data
 from bagwood.dask import _partitions
 from bagwood.dask._cluster import Cluster, as_one_key, own_threads
 
 Rows = dict[str, Data]  # X, y, and whatever else has an entry for each row.
-Agreement = tuple[Columns, list[Array]]
-
-_PER_ROW = ("sample_weight", "groups")
 
 
 def fit(
-    model: Model,
-    parts: list[Any],
-    lengths: list[int],
-    y: Data,
-    params: dict[str, Any],
+    model: object,
+    parts: dict[str, list[Any]],
+    lengths: dict[str, list[int]],
+    others: dict[str, Any],
     shards: int,
     cluster: Cluster,
-) -> Ensemble:
+) -> None:
+    """Fit on the partitions of the arguments that have rows. The `others` go to every shard."""
     model = _checked(model, shards)
     seed = _parameters.seed(model.random_state)
-    per_row = {"y": y} | {name: params[name] for name in _PER_ROW if params.get(name) is not None}
-    others = {name: value for name, value in params.items() if name not in _PER_ROW}
-    columns = {"X": parts} | {
-        name: _partitions.aligned(data, name, lengths, cluster) for name, data in per_row.items()
+    for name, own in lengths.items():
+        if sum(own) != sum(lengths["X"]):
+            raise ValueError(f"X has {sum(lengths['X'])} rows, but {name} has {sum(own)}.")
+    columns = {
+        name: _partitions.aligned(parts[name], lengths[name], lengths["X"]) for name in parts
     }
     partitions = [
         {name: own[index] for name, own in columns.items()}
-        for index, rows in enumerate(lengths)
+        for index, rows in enumerate(lengths["X"])
         if rows
     ]
     if not partitions:
         raise ValueError("Found X with 0 sample(s) while a minimum of 1 is required.")
 
     template = as_one_key(clone(model))
-    surveys = cluster.compute([dask.delayed(_survey)(template, rows) for rows in partitions])
-    agreed = as_one_key(_agree(surveys))
+    surveys = cluster.compute(*(dask.delayed(_survey)(template, rows) for rows in partitions))
+    whole = as_one_key(_context_of_all(surveys))
     dealt = [
         dask.delayed(_deal, nout=shards)(rows, shards, seed, index)
         for index, rows in enumerate(partitions)
@@ -67,27 +66,23 @@ def fit(
     for shard in range(shards):
         settings = {
             "n_estimators": (model.n_estimators + shards - 1 - shard) // shards,
-            "random_state": _core.member_seed(seed, shard),
+            "random_state": derive_seed(seed, "shard", shard),
         }
         pieces = [hands[shard] for hands in dealt]
         before = fitted[shard - len(workers)] if shard >= len(workers) else None
         with cluster.preferring(workers[shard % len(workers)]):
             fitted.append(
-                dask.delayed(_fit_shard)(template, agreed, settings, others, pieces, before)
+                dask.delayed(_fit_shard)(template, whole, settings, others, pieces, before)
             )
 
-    whole = merge(cluster.compute(fitted))
-    parameters = model.get_params(deep=False)
-    model.__dict__ = vars(whole) | parameters
-    return model
+    set_state(model, state_of(merge(cluster.compute(*fitted))))
 
 
-def _checked(model: Model, shards: int) -> Ensemble:
+def _checked(model: object, shards: int) -> Ensemble:
     why = f"The data takes {shards} shards"
-    if not isinstance(model, Ensemble) or not model._can_merge:
+    if not isinstance(model, Ensemble) or not task_of(model).can_merge:
         raise ValueError(f"{why}, but a {type(model).__name__} needs all the rows in one place.")
-    model._check_parameters()
-    if model.n_estimators < shards:
+    if _parameters.integer("n_estimators", model.n_estimators) < shards:
         _parameters.refuse("n_estimators", f"at least {shards}. {why}", model.n_estimators)
     for name in ("oob_score", "warm_start"):
         if getattr(model, name):
@@ -97,58 +92,63 @@ def _checked(model: Model, shards: int) -> Ensemble:
     return model
 
 
-def _survey(model: Ensemble, rows: Rows) -> tuple[Any, Columns, list[Array]]:
-    features = Features(rows["X"])
-    features.check_trainable()
-    tree = model._as_core_tree(model._member()) if isinstance(model, Bagging) else model
-    if tree is not None:
-        model._learn_columns(features, tree)
-    targets = read_targets(
-        rows["y"], features.rows, classifies=model._classifies, warn_of_column=False
-    )
-    return features.labels, features.schema, targets.classes
+def _survey(model: Ensemble, rows: Rows) -> Signature:
+    """The columns and classes of one partition."""
+    features = read_features(rows["X"], 1)
+    targets = task_of(model).read_targets(rows["y"], features.rows)
+    tree = model.estimator if isinstance(model, Bag) else model
+    if tree is None:
+        tree = catalog.class_named("DecisionTreeRegressor")()
+    elif isinstance(model, Bag):
+        tree = catalog.twin_of_tree(tree)
+    return _columns.learn(features, targets.classes, tree.get_params() if tree else {})
 
 
-def _agree(surveys: list[tuple[Any, Columns, list[Array]]]) -> Agreement:
-    labels, schemas, classes = zip(*surveys, strict=True)
-    return (
-        _schema.unite(schemas, labels[0]),
-        [np.unique(np.concatenate(output)) for output in zip(*classes, strict=True)],
-    )
+def _context_of_all(surveys: tuple[Signature, ...]) -> FitContext:
+    outputs = zip(*(survey.classes for survey in surveys), strict=True)
+    classes = [np.unique(np.concatenate(output)) for output in outputs]
+    return FitContext(signature=_columns.unite(surveys), classes=classes)
 
 
 def _deal(rows: Rows, shards: int, seed: int, partition: int) -> list[Rows]:
-    """A group stays in one shard, so it goes by a hash of its name."""
+    count = _frames.count_rows(rows["X"])
+    if any(_frames.count_rows(data) != count for data in rows.values()):
+        raise ValueError("A partition's length changes each time it is computed. Persist the data.")
     if "groups" in rows:
-        groups = _cells.of_objects(np.asarray(rows["groups"]).tolist())
-        keys = [zlib.crc32(str(_values.as_text(group)).encode()) for group in groups.distinct]
-        hands = np.array([_core.member_seed(seed, key) % shards for key in keys])[groups.codes]
+        hands = _shards_of_groups(rows["groups"], count, shards, seed)
     else:
-        random = np.random.RandomState(_core.member_seed(seed + 1, partition))
-        hands = (random.permutation(_frames.count_rows(rows["X"])) + partition) % shards
+        random = np.random.RandomState(derive_seed(seed, "deal", partition))
+        hands = (random.permutation(count) + partition) % shards
     chosen = (np.flatnonzero(hands == shard) for shard in range(shards))
     return [{name: _frames.take_rows(data, own) for name, data in rows.items()} for own in chosen]
 
 
+def _shards_of_groups(groups: Data, count: int, shards: int, seed: int) -> Array:
+    """A group goes by a hash of its name, so it stays whole whichever partitions hold it."""
+    numbers = read_groups(groups, "groups", count)
+    assert numbers is not None
+    firsts = np.unique(numbers, return_index=True)[1]
+    names = [
+        [str(int(one) if isinstance(one, float) and one.is_integer() else one) for one in row]
+        for row in np.asarray(_frames.take_rows(groups, firsts), object).reshape(len(firsts), -1)
+    ]
+    return np.array([derive_seed(seed, "group", *name) % shards for name in names])[numbers]
+
+
 def _fit_shard(
     template: Ensemble,
-    agreed: Agreement,
+    whole: FitContext,
     settings: dict[str, int],
     params: dict[str, Any],
     pieces: list[Rows],
     _before: object,
 ) -> Ensemble:
-    model: Ensemble = clone(template).set_params(n_jobs=own_threads(), verbose=0, **settings)
-    model._agreed = agreed
-    model.fit(
-        **{name: _partitions.joined([piece[name] for piece in pieces]) for name in pieces[0]},
-        **params,
-    )
-    members = model._current()
-    if members.forest is not None and (origin := members.origins[0]) is not None:
-        # A sample numbers the rows of its shard, which the user never sees.
-        recipe = Recipe.of_given(origin.recipe.template, members.columns(model.n_features_in_))
-        model._members = Members(
-            members.forest, [Origin(recipe, number) for number in range(len(members))]
-        )
-    return model
+    model = clone(template).set_params(n_jobs=own_threads(), verbose=0, **settings)
+    rows = {name: _partitions.joined([piece[name] for piece in pieces]) for name in pieces[0]}
+    with fitting(model, whole):
+        model.fit(rows.pop("X"), rows.pop("y"), **rows, **params)
+    # A sample numbers the rows of its shard, which the user never sees.
+    state = state_of(model)
+    set_state(model, replace(state, members=state.members.without_samples(state.signature.size)))
+    fitted: Ensemble = model
+    return fitted

@@ -12,7 +12,9 @@ from matplotlib.ticker import MaxNLocator
 
 from bagwood import _parameters
 from bagwood._data.features import Features
+from bagwood._fitting import provenance as _provenance
 from bagwood._fitting.sampling import Sampling
+from bagwood._fitting.state import FittedState, state_of, task_of
 from bagwood._inspection import out_of_bag as _explain
 from bagwood._inspection.variance import VarianceDecomposition, variance_decomposition
 from bagwood._types import Data, Seed
@@ -35,8 +37,8 @@ def bootstrap(
     `source` is a fitted ensemble, or data or a number of rows from which to draw new samples.
     """
     if hasattr(source, "get_params"):
-        samples = source.estimators_samples_[:n_members]
-        rows = source._current().origins[0].recipe.rows
+        provenance = state_of(source).members.provenance[:n_members]
+        samples, rows = list(_provenance.samples(provenance)), provenance[0].settings.rows
     else:
         rows = _parameters.integer("source", source) if np.ndim(source) == 0 else len(source)
         sampler = Sampling(rows, None, True).sampler(_parameters.seed(random_state))
@@ -73,9 +75,10 @@ def members(
     the order of their predictions. A classifier shows the probability of `label`, by default its
     last class.
     """
-    _refuse_several_outputs(model)
+    state = state_of(model)
+    _refuse_several_outputs(state)
     each, truth, name = model.predict_members(X), None if y is None else np.ravel(y), "prediction"
-    if model._classifies:
+    if state.classes:
         classes = model.classes_.tolist()
         if label is not None and label not in classes:
             _parameters.refuse("label", f"one of {classes}", label)
@@ -121,7 +124,7 @@ def oob_curve(
     name = "score"
     if hasattr(source, "get_params"):
         if not callable(getattr(source, "oob_score", None)):
-            name = "accuracy" if source._classifies else "R²"
+            name = task_of(source).score_name
         source = _explain.oob_curve(source, X, y, **params)
     ax = axes(ax)
     ax.plot(np.arange(1, len(source) + 1), source, label=plain(label) if label else None)
@@ -147,7 +150,7 @@ def importance(
     function. A model with no data shows its `feature_importances_`.
     """
     if hasattr(source, "get_params") and X is None:
-        means, errors, names = source.feature_importances_, None, source._column_names()
+        means, errors, names = source.feature_importances_, None, state_of(source).column_names()
         meaning = "share of the decrease in impurity"
     else:
         if hasattr(source, "get_params"):
@@ -253,24 +256,24 @@ def variance(
     return ax
 
 
-def _refuse_several_outputs(model: Any) -> None:
-    model._check_fitted()
-    if model.n_outputs_ > 1:
-        raise ValueError(f"This plot is for one output, but the model has {model.n_outputs_}.")
+def _refuse_several_outputs(state: FittedState) -> None:
+    if state.outputs > 1:
+        raise ValueError(f"This plot is for one output, but the model has {state.outputs}.")
 
 
 def _along(model: Any, X: Data, feature: Any, predictions: Any) -> tuple[Any, Any, str]:
     """The rows' places on the horizontal axis, the rows in that order, and the axis's label."""
-    if feature is None and (model.n_features_in_ > 1 or model._columns):
+    state = state_of(model)
+    if feature is None and (model.n_features_in_ > 1 or state.signature.schema):
         order = np.argsort(predictions, kind="stable")
         return np.arange(len(order)), order, "rows, in the order of their predictions"
-    names = model._column_names().tolist()
+    names = state.column_names().tolist()
     position = names.index(feature) if feature in names else feature or 0
     if position not in range(len(names)):
         _parameters.refuse("feature", "the name or position of a column", feature)
-    features = Features.matching(X, model._labels, len(names), {}, "the model")
+    features = Features.matching(X, state.signature.labels, len(names), {}, "the model")
     values = np.asarray(features.take_columns(np.array([position]))).ravel()
-    if model._columns.get(position) and model._columns[position].names:
+    if state.signature.schema.get(position) and state.signature.schema[position].names:
         values = np.array([plain(value) for value in values])
     order = np.argsort(values, kind="stable")
     return values[order], order, plain(names[position])

@@ -12,6 +12,7 @@ from bagwood import _parameters
 from bagwood._core import Kind
 from bagwood._data.schema import NUMBERS
 from bagwood._estimators.tree import Tree
+from bagwood._fitting.state import state_of
 from bagwood.plot._drawing import MAIN, MUTED, axes, plain, shortened
 
 _MOST_NAMED = 3  # Categories in a box.
@@ -19,13 +20,13 @@ _MOST_NAMED = 3  # Categories in a box.
 
 def tree(model: Any, *, member: int = 0, max_depth: int | None = 3, ax: Axes | None = None) -> Axes:
     """A tree, or one `member` of an ensemble, down to `max_depth`. Rows that say yes go left."""
-    model._check_fitted()
+    state = state_of(model)
     drawn = model if isinstance(model, Tree) else model.estimators_[member]
     if not isinstance(drawn, Tree):
         raise TypeError(f"The members are {type(drawn).__name__}, not bagwood's trees.")
     if max_depth is not None and _parameters.integer("max_depth", max_depth) < 0:
         _parameters.refuse("max_depth", "None or at least 0", max_depth)
-    names = model._column_names()
+    names = state.column_names()
     if hasattr(model, "estimators_features_"):
         names = names[model.estimators_features_[member]]
     places = _lay_out(drawn.tree_, max_depth)
@@ -92,7 +93,7 @@ def _number(value: float) -> str:
 
 def _question(model: Tree, node: int, names: Any) -> list[str]:
     feature, threshold = model.tree_.feature[node], model.tree_.threshold[node]
-    column = model._columns.get(feature, NUMBERS)
+    column = state_of(model).signature.schema.get(feature, NUMBERS)
     if column.is_categorical:
         left = [
             f"{one:.15g}" if isinstance(one, float) else one
@@ -119,11 +120,11 @@ def _question(model: Tree, node: int, names: Any) -> list[str]:
 def _answer(model: Tree, node: int) -> tuple[list[str], Any]:
     """What the node predicts for the first few outputs, and a colour for the first."""
     values = model.tree_.value
-    if model._classifies:
+    if all_classes := state_of(model).classes:
         best = values[node].argmax(axis=1)
         lines = [
             f"{shortened(classes[place], 12)}: {shares[place]:.0%}"
-            for classes, place, shares in zip(model._classes[:3], best, values[node], strict=False)
+            for classes, place, shares in zip(all_classes[:3], best, values[node], strict=False)
         ]
         colour, strength = colormaps["tab10"](best[0] % 10), values[node, 0, best[0]] ** 2
     else:

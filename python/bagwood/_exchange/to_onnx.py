@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from bagwood import _core
-from bagwood._estimators.base import Model
 from bagwood._exchange import arrays as _export
 from bagwood._exchange.arrays import Arrays
+from bagwood._fitting.state import FittedState
 from bagwood._types import Array
 
 try:
@@ -35,12 +35,12 @@ class _Graph:
         return str(self.constants[-1].name)
 
 
-def to_onnx(model: Model) -> Any:
-    forest = model._trees()
-    _export.refuse_other_than_numbers(model, "ONNX")
-    trees = list(_export.arrays_of(model, forest))
+def to_onnx(state: FittedState) -> Any:
+    forest = state.forest
+    _export.refuse_other_than_numbers(state, "ONNX")
+    trees = list(_export.arrays_of(state, forest))
     _export.refuse_fine_splits(
-        model, trees, lambda tree: tree["threshold_remainder"] != 0, 0, "float64 cannot tell apart"
+        state, trees, lambda tree: tree["threshold_remainder"] != 0, 0, "float64 cannot tell apart"
     )
     graph = _Graph()
     rows = "X"
@@ -53,28 +53,28 @@ def to_onnx(model: Model) -> Any:
         "TreeEnsemble", rows, domain="ai.onnx.ml", n_targets=width, **_attributes(trees)
     )
     count = np.array(float(len(trees)))
-    shape = [None] if model.n_outputs_ == 1 else [None, model.n_outputs_]
+    shape = [None] if state.outputs == 1 else [None, state.outputs]
 
-    if not model._classifies:
-        flat = graph.add("Squeeze", sums, np.array([1])) if model.n_outputs_ == 1 else sums
+    if not state.classes:
+        flat = graph.add("Squeeze", sums, np.array([1])) if state.outputs == 1 else sums
         outputs = [(graph.add("Div", flat, count, name="prediction"), TensorProto.DOUBLE, shape)]
     else:
         means = graph.add("Div", sums, count, name="probabilities")
-        labels = _labels(model)
-        ends = np.cumsum([len(classes) for classes in model._classes])
+        labels = _labels(state)
+        ends = np.cumsum([len(classes) for classes in state.classes])
         places = []
         for start, end in zip([0, *ends], ends, strict=False):
             own = graph.add("Slice", means, np.array([start]), np.array([end]), np.array([1]))
-            best = graph.add("ArgMax", own, axis=1, keepdims=int(model.n_outputs_ > 1))
+            best = graph.add("ArgMax", own, axis=1, keepdims=int(state.outputs > 1))
             places.append(graph.add("Add", best, np.array(start)))
         graph.add("Gather", labels, graph.add("Concat", *places, axis=-1), name="prediction")
         kind = helper.np_dtype_to_tensor_dtype(labels.dtype)
         outputs = [("prediction", kind, shape), (means, TensorProto.DOUBLE, [None, width])]
 
-    matrix = helper.make_tensor_value_info("X", TensorProto.DOUBLE, [None, model.n_features_in_])
+    matrix = helper.make_tensor_value_info("X", TensorProto.DOUBLE, [None, state.signature.size])
     declared = [helper.make_tensor_value_info(*output) for output in outputs]
     return helper.make_model(
-        helper.make_graph(graph.nodes, type(model).__name__, [matrix], declared, graph.constants),
+        helper.make_graph(graph.nodes, state.name, [matrix], declared, graph.constants),
         opset_imports=[helper.make_opsetid("", 21), helper.make_opsetid("ai.onnx.ml", 5)],
         ir_version=10,
         producer_name="bagwood",
@@ -82,12 +82,12 @@ def to_onnx(model: Model) -> Any:
     )
 
 
-def _labels(model: Model) -> Array:
-    cells = [label for classes in model._classes for label in classes.tolist()]
+def _labels(state: FittedState) -> Array:
+    cells = [label for classes in state.classes for label in classes.tolist()]
     if all(isinstance(label, str) for label in cells):
         return np.array(cells, object)
     labels = np.array(cells)
-    if labels.dtype.kind not in "biuf" or any(own.dtype.kind in "mM" for own in model._classes):
+    if labels.dtype.kind not in "biuf" or any(own.dtype.kind in "mM" for own in state.classes):
         raise ValueError(f"ONNX takes classes that are all text or all numbers, not {cells[:5]}.")
     return labels
 

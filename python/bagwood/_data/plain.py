@@ -1,0 +1,37 @@
+"""A signature as plain data, for pickles. It needs only NumPy."""
+
+from typing import Any
+
+from bagwood._core import FormatError, Kind
+from bagwood._data.schema import Column
+from bagwood._data.signature import Signature
+
+# The version of the Python data in pickles and files. The trees' bytes have their own.
+VERSION = 3
+
+
+def check_version(version: int) -> None:
+    if version > VERSION:
+        raise FormatError("The model was stored by a newer release. Upgrade bagwood.")
+
+
+def signature_to_plain(signature: Signature) -> dict[str, Any]:
+    columns = [
+        (position, column.kind and column.kind.name, column.is_categorical, column.names)
+        for position, column in signature.schema.items()
+    ]
+    return {
+        "size": signature.size,
+        "labels": signature.labels,
+        "columns": columns,
+        "classes": signature.classes,
+        "is_hard": signature.is_hard,
+    }
+
+
+def signature_from_plain(plain: dict[str, Any]) -> Signature:
+    schema = {
+        position: Column(kind and getattr(Kind, kind), is_categorical, names)
+        for position, kind, is_categorical, names in plain["columns"]
+    }
+    return Signature(plain["size"], plain["labels"], schema, plain["classes"], plain["is_hard"])

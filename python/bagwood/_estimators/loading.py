@@ -1,0 +1,110 @@
+"""Estimators that come from model files and from scikit-learn."""
+
+import json
+import os
+from typing import Any
+
+from bagwood import _core
+from bagwood._data import json_values as _json
+from bagwood._data.plain import VERSION, check_version
+from bagwood._data.signature import reading_attachment
+from bagwood._estimators.base import Estimator
+from bagwood._estimators.forest import Forest
+from bagwood._estimators.quantiles import QuantileForestRegressor
+from bagwood._estimators.random_forest import RandomForestClassifier, RandomForestRegressor
+from bagwood._exchange import files as _files
+from bagwood._fitting import catalog
+from bagwood._fitting import provenance as _provenance
+from bagwood._released.estimators import upgrade_record
+from bagwood._types import Path
+
+
+def load(path: Path) -> Estimator:
+    """Open the estimator that `save` wrote to a file. Loading runs no code from the file.
+
+    Parameters
+    ----------
+    path : str or path-like
+        A model file that this or an earlier release wrote, in Python or C++.
+
+    Returns
+    -------
+    Estimator
+        A fitted model of the class that was saved. One that C++ saved is a random forest.
+
+    Raises
+    ------
+    FormatError
+        If the file is damaged, is of a newer version or is not a model. The message says which.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile
+    >>> from bagwood import RandomForestRegressor, load
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "model.bagwood")
+    ...     RandomForestRegressor(10).fit([[0], [1]], [0, 1]).save(path)
+    ...     load(path)
+    RandomForestRegressor(n_estimators=10)
+    """
+    saved = _core.Model.load(os.fspath(path), False)
+    attached = saved.attachment(_files.ESTIMATOR)
+    with reading_attachment():
+        record = _record_from_cpp(saved) if attached is None else json.loads(attached)
+        version = int(record.get("version", 2))
+    check_version(version)
+    with reading_attachment():
+        model: Estimator = _files.restore(saved, upgrade_record(record) if version < 3 else record)
+    return model
+
+
+def _record_from_cpp(saved: _core.Model) -> dict[str, Any]:
+    """Describe a model that has no estimator as the forest that is most like it."""
+    count = len(saved.forest())
+    model: Forest
+    if saved.forest().shape().classes:
+        model = RandomForestClassifier(count, voting="hard" if saved.is_hard() else "soft")
+    elif saved.attachment(_files.QUANTILES):
+        model = QuantileForestRegressor(count)
+    else:
+        model = RandomForestRegressor(count)
+    tree = model.estimator.set_params(max_features=model.max_features)
+    settings = catalog.tree_settings(tree)
+    members = [_provenance.Provenance(settings, number) for number in range(count)]
+    return {
+        "version": VERSION,
+        "estimator": catalog.describe(model),
+        "members": _json.encode(_provenance.to_plain(members, with_weights=False), "A member"),
+        "results": {},
+    }
+
+
+def from_sklearn(model: Any) -> Estimator:
+    """Convert a fitted scikit-learn model to a bagwood model that predicts the same.
+
+    Like the original, the result rounds every value to float32 before it compares it.
+
+    Parameters
+    ----------
+    model : estimator
+        A fitted tree, random forest, extra-trees ensemble or bag of trees. It is not changed.
+
+    Returns
+    -------
+    Estimator
+        A fitted model of bagwood's class of the same name.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> from sklearn.ensemble import RandomForestClassifier
+    >>> from bagwood import from_sklearn
+    >>> X, y = load_wine(return_X_y=True)
+    >>> original = RandomForestClassifier(10).fit(X, y)
+    >>> bool((from_sklearn(original).predict(X) == original.predict(X)).all())
+    True
+    """
+    from bagwood._exchange.from_sklearn import convert  # It imports much of scikit-learn.
+
+    converted: Estimator = convert(model)
+    return converted

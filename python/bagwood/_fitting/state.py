@@ -1,0 +1,150 @@
+"""All that a fit leaves, as one immutable object. Everything that uses a model reads this."""
+
+import warnings
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Protocol
+
+import numpy as np
+
+from bagwood import _core, _parameters
+from bagwood._data.features import Features
+from bagwood._data.signature import Signature, by_output
+from bagwood._fitting import columns as _columns
+from bagwood._fitting.members import Batch, Members, NativeMembers
+from bagwood._fitting.task import Task
+from bagwood._types import Array, Data, Floats
+
+
+@dataclass(frozen=True, eq=False)
+class FittedState:
+    task: Task
+    signature: Signature
+    members: Members
+
+    # Fitted attributes by their public names. A model file holds the first kind only.
+    results: Mapping[str, Any] = field(default_factory=dict)
+    row_results: Mapping[str, Any] = field(default_factory=dict)
+
+    leaf_targets: _core.QuantileForest | None = None
+    is_member: bool = False  # A tree that was taken from an ensemble.
+
+    # These follow the estimator that holds the state, as does the signature's `is_hard`.
+    name: str = "the model"
+    n_jobs: Any = None
+    verbose: int = 0
+
+    @property
+    def forest(self) -> _core.Forest:
+        """All the trees. It raises TypeError if the members are generic."""
+        return self.members.forest
+
+    @property
+    def is_native(self) -> bool:
+        return isinstance(self.members, NativeMembers)
+
+    @property
+    def classes(self) -> list[Array]:
+        """The labels of each output. Only a classifier has any."""
+        return self.signature.classes
+
+    @property
+    def outputs(self) -> int:
+        return self.members.outputs
+
+    @cached_property
+    def sizes(self) -> list[int]:
+        """How many numbers each output has in a prediction."""
+        return [len(classes) for classes in self.classes] or [1] * self.outputs
+
+    @property
+    def threads(self) -> int:
+        return _parameters.threads(self.n_jobs)
+
+    @cached_property
+    def feature_names(self) -> Array | None:
+        """The columns' labels, if they are all strings. As in scikit-learn, a member has none."""
+        labels = self.signature.labels
+        if self.is_member or labels is None or not all(isinstance(one, str) for one in labels):
+            return None
+        return np.array(labels, dtype=object)
+
+    def column_names(self) -> Array:
+        """The columns' labels, or x0, x1 and so on."""
+        labels = self.signature.labels or [f"x{index}" for index in range(self.signature.size)]
+        return np.fromiter(labels, object, len(labels))
+
+    def match(self, X: Data, stacklevel: int = 3) -> Features:
+        """Wrap X with the columns that the model was fitted on, in their order."""
+        features = _columns.match(X, self.signature, self.name)
+        features.threads = self.threads
+        if self.signature.labels is None and features.names is not None:
+            message = f"X has feature names, but {self.name} was fitted without feature names"
+            warnings.warn(message, UserWarning, stacklevel=stacklevel)
+        elif features.labels is None and self.feature_names is not None and features.rows:
+            message = (
+                f"X does not have valid feature names, but {self.name} was fitted with feature "
+                "names"
+            )
+            warnings.warn(message, UserWarning, stacklevel=stacklevel)
+        return features
+
+    def batch(self, features: Features, params: Mapping[str, Any] | None = None) -> Batch:
+        width = sum(self.sizes)
+        return Batch(features, self.signature, width, self.n_jobs, self.verbose, params or {})
+
+    def average(self, X: Data, params: Mapping[str, Any] | None = None) -> Floats:
+        """Predict rows by width: each output's value, or all the probabilities side by side."""
+        return self.members.average(self.batch(self.match(X, stacklevel=4), params))
+
+    def by_output(self, side_by_side: Floats) -> Floats | list[Floats]:
+        """Shape predictions as users get them."""
+        shaped: Floats | list[Floats] = by_output(side_by_side, self.classes)
+        return shaped
+
+    def member(self, index: int, task: Task) -> "FittedState":
+        """One tree as a model of its own, which takes just the columns that it was given."""
+        provenance = self.members.provenance[index]
+        forest, signature = self.forest.member(index), replace(self.signature, is_hard=False)
+        if (columns := provenance.columns(signature.size)) is not None:
+            forest, signature = _columns.narrow(forest, signature, columns)
+        members = NativeMembers(forest, [provenance._replace(given_columns=columns)])
+        return FittedState(task, signature, members, is_member=True)
+
+    def check_same_outputs(self, other: "FittedState", name: str) -> None:
+        if other.outputs != self.outputs or len(other.classes) != len(self.classes):
+            raise ValueError(f"The model has other outputs than {name}.")
+        for own, theirs in zip(self.classes, other.classes, strict=True):
+            if own is not theirs and own.tolist() != theirs.tolist():
+                raise ValueError(f"The model has the classes {own}, but {name} has {theirs}.")
+
+
+class StateHolder(Protocol):
+    """What the layers below the estimators know of one."""
+
+    def __bagwood_task__(self) -> Task: ...
+    def __bagwood_state__(self) -> FittedState: ...
+    def __bagwood_adopt__(self, state: FittedState) -> None: ...
+
+
+def _holder(model: Any) -> StateHolder:
+    if not hasattr(type(model), "__bagwood_state__"):
+        raise TypeError(f"Expected one of bagwood's estimators, got a {type(model).__name__}.")
+    holder: StateHolder = model
+    return holder
+
+
+def state_of(model: object) -> FittedState:
+    """The present state of a fitted estimator. Take it once in a call: a refit replaces it."""
+    return _holder(model).__bagwood_state__()
+
+
+def task_of(model: object) -> Task:
+    """The task of an estimator, which need not be fitted."""
+    return _holder(model).__bagwood_task__()
+
+
+def set_state(model: object, state: FittedState) -> None:
+    """Make an estimator the fitted model that the state describes, in one step."""
+    _holder(model).__bagwood_adopt__(state)

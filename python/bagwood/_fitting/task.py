@@ -1,0 +1,83 @@
+"""What a kind of forest learns. A new kind derives from one of these classes."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+
+from bagwood import _core
+from bagwood._core import Criterion
+from bagwood._data.signature import by_output
+from bagwood._data.targets import Targets, read_targets
+from bagwood._types import Data, Floats
+
+Progress = Callable[[int], object] | None
+
+
+def padded(side_by_side: Floats, sizes: list[int]) -> Floats:
+    """Reshape to rows by outputs by the most classes, with 0 where an output has fewer."""
+    stacked = np.zeros((len(side_by_side), len(sizes), max(sizes)))
+    stacked[:, np.arange(max(sizes)) < np.array(sizes)[:, None]] = side_by_side
+    return stacked
+
+
+@dataclass(frozen=True)
+class Task:
+    """How targets are read and trees are grown. It travels to workers, so it must pickle."""
+
+    criteria: ClassVar[Mapping[str, Criterion]]  # The first is the default.
+    score_name: ClassVar[str]
+    can_merge: ClassVar[bool] = True  # Whether forests of different rows add up to one model.
+
+    def read_targets(self, y: Data, rows: int, *, warn_of_column: bool = False) -> Targets:
+        """Check and encode the user's y."""
+        raise NotImplementedError
+
+    def grow(
+        self,
+        table: _core.Table,
+        targets: Targets,
+        options: _core.ForestOptions,
+        sampling: _core.Sampling | None,
+        weights: Floats | None,
+        threads: int,
+        progress: Progress,
+    ) -> _core.Forest:
+        """Grow the trees that the options number."""
+        return _core.train(
+            table, targets.encoded, targets.sizes, options, sampling, weights, threads, progress
+        )
+
+    def out_of_bag_attributes(self, predictions: Floats, targets: Targets) -> dict[str, Any]:
+        """Name and shape the out-of-bag predictions as the estimator shows them."""
+        return {"oob_prediction_": by_output(predictions, [])}
+
+
+class Regression(Task):
+    criteria: ClassVar[Mapping[str, Criterion]] = {
+        "squared_error": Criterion.squared_error,
+        "absolute_error": Criterion.absolute_error,
+        "poisson": Criterion.poisson,
+    }
+    score_name = "R²"
+
+    def read_targets(self, y: Data, rows: int, *, warn_of_column: bool = False) -> Targets:
+        return read_targets(y, rows, classifies=False, warn_of_column=warn_of_column)
+
+
+class Classification(Task):
+    criteria: ClassVar[Mapping[str, Criterion]] = {
+        "gini": Criterion.gini,
+        "entropy": Criterion.entropy,
+        "log_loss": Criterion.entropy,
+    }
+    score_name = "accuracy"
+
+    def read_targets(self, y: Data, rows: int, *, warn_of_column: bool = False) -> Targets:
+        return read_targets(y, rows, classifies=True, warn_of_column=warn_of_column)
+
+    def out_of_bag_attributes(self, predictions: Floats, targets: Targets) -> dict[str, Any]:
+        if targets.outputs > 1:
+            predictions = np.moveaxis(padded(predictions, targets.sizes), 1, 2)
+        return {"oob_decision_function_": predictions}
