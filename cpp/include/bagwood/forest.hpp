@@ -68,6 +68,7 @@ struct Shape {
 
 struct Tree;
 struct Shortcuts;
+class ShapCache;
 class ForestKind;
 
 /// One or more trees. It is immutable, so copies are cheap and threads may share it.
@@ -112,12 +113,15 @@ class Forest {
 
  private:
   friend struct Shortcuts;
+  friend class ShapCache;
 
-  /// What scoring derives from the trees when it first gains by it. Copies share it.
+  /// What scoring and SHAP derive from the trees when they first gain by it. Copies share it.
   struct Cache {
     std::atomic_flag is_claimed = ATOMIC_FLAG_INIT;
     std::shared_ptr<const Shortcuts> owner;
     std::atomic<const Shortcuts*> ready{nullptr};
+    std::shared_ptr<ShapCache> shap_owner;
+    std::atomic<ShapCache*> shap{nullptr};
   };
 
   Shape shape_;

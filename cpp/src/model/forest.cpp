@@ -38,6 +38,7 @@ Forest::Forest(Shape shape, std::vector<std::shared_ptr<const Tree>> trees)
 Forest Forest::with_kind(std::shared_ptr<const ForestKind> kind) const {
   Forest forest = *this;
   forest.kind_ = std::move(kind);
+  forest.cache_ = std::make_shared<Cache>();
   return forest;
 }
 
