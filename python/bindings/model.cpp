@@ -39,7 +39,13 @@ void register_model(py::module_& module) {
                     const auto view = static_cast<std::string_view>(bytes);
                     return without_gil([&] { return Model::from_bytes(view); });
                   })
-      .def("save", &Model::save, py::call_guard<ReleasedGil>())
+      .def(
+          "save",
+          [](const Model& model, const std::filesystem::path& path, bool compress) {
+            const Saving saving = compress ? Saving::compressed : Saving::plain;
+            run(1, [&](const Execution& how) { model.save(path, saving, how); });
+          },
+          py::arg("path"), py::arg("compress") = false)
       .def("to_bytes",
            [](const Model& model) {
              return py::bytes(without_gil([&] { return model.to_bytes(); }));

@@ -1,5 +1,6 @@
 // Single trees, as arrays.
 
+#include "bagwood/flat_tree.hpp"
 #include "bagwood/inspect.hpp"
 #include "bindings.hpp"
 
@@ -33,6 +34,29 @@ py::dict node_arrays(const Forest& forest) {
                  [&](const char* name, const auto& array) { arrays[name] = to_array(array); });
   arrays["threshold_remainder"] = to_array(table.threshold_remainder);
   return arrays;
+}
+
+/// The arrays by name, and the ranks by feature.
+py::tuple flat_arrays(const Forest& forest, std::size_t tree, bool hard) {
+  FlatTree flat = without_gil([&] { return flat_tree(forest, tree, voting_of(hard)); });
+  py::dict arrays;
+  const auto add = [&](const char* name, auto& array) {
+    arrays[name] = to_array(std::move(array));
+  };
+  add("rule", flat.rule);
+  add("right", flat.right);
+  add("feature", flat.feature);
+  add("threshold", flat.threshold);
+  add("remainder", flat.remainder);
+  add("missing_left", flat.missing_left);
+  add("subset_size", flat.subset_size);
+  add("subsets", flat.subsets);
+  add("prediction_size", flat.prediction_size);
+  add("values", flat.values);
+  add("value_indices", flat.value_indices);
+  py::dict ranks;
+  for (auto& [feature, own] : flat.ranks) ranks[py::int_(feature)] = to_array(std::move(own));
+  return py::make_tuple(arrays, ranks);
 }
 
 Forest import_arrays(const py::dict& arrays, const py::dict& goes_left, Criterion criterion,
@@ -70,6 +94,7 @@ void register_trees(py::module_& module, py::class_<Forest>& forests) {
   module.def("import_tree", &import_arrays);
   forests.def("shape", [](const Forest& forest) { return forest.shape(); })
       .def("node_arrays", &node_arrays)
+      .def("flat_tree", &flat_arrays)
       .def("left_categories",
            [](const Forest& forest, const std::vector<std::size_t>& nodes) {
              return left_categories(forest, 0, nodes);

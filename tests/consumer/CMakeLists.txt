@@ -37,5 +37,6 @@ add_test(NAME only_c COMMAND ${CMAKE_CTEST_COMMAND}
   --build-and-test ${CMAKE_CURRENT_SOURCE_DIR}/only_c only_c --build-generator ${CMAKE_GENERATOR}
   --build-noclean
   --build-options "-DCMAKE_PREFIX_PATH=${CMAKE_PREFIX_PATH}" "-DBAGWOOD_SOURCE=${BAGWOOD_SOURCE}"
-  --test-command score_from_c ${CMAKE_CURRENT_BINARY_DIR}/fruit.bagwood)
+  --test-command ${CMAKE_CROSSCOMPILING_EMULATOR} score_from_c${CMAKE_EXECUTABLE_SUFFIX}
+  ${CMAKE_CURRENT_BINARY_DIR}/fruit.bagwood)
 set_tests_properties(only_c PROPERTIES FIXTURES_REQUIRED model)

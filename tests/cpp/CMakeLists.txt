@@ -2,6 +2,7 @@ find_package(GTest)
 if(NOT GTest_FOUND)
   include(FetchContent)
   set(INSTALL_GTEST OFF CACHE BOOL "")
+  set(BUILD_GMOCK OFF CACHE BOOL "")
   FetchContent_Declare(googletest GIT_REPOSITORY https://github.com/google/googletest GIT_TAG v1.14.0)
   FetchContent_MakeAvailable(googletest)
 endif()
@@ -22,7 +23,9 @@ target_link_libraries(one_row PRIVATE bagwood::bagwood)
 if(BAGWOOD_FUZZ)
   # Only the code that a model's bytes reach reports its coverage.
   file(GLOB reached ${PROJECT_SOURCE_DIR}/cpp/src/io/*.cpp ${PROJECT_SOURCE_DIR}/cpp/src/model/*.cpp
-    ${PROJECT_SOURCE_DIR}/cpp/src/score/*.cpp ${PROJECT_SOURCE_DIR}/cpp/src/explain/*.cpp)
+    ${PROJECT_SOURCE_DIR}/cpp/src/score/*.cpp ${PROJECT_SOURCE_DIR}/cpp/src/explain/*.cpp
+    ${PROJECT_SOURCE_DIR}/cpp/src/compress/*.cpp ${PROJECT_SOURCE_DIR}/cpp/src/kinds/*.cpp
+    ${PROJECT_SOURCE_DIR}/cpp/src/schema/*.cpp)
   list(FILTER reached EXCLUDE REGEX checksum)
   set_source_files_properties(${reached} TARGET_DIRECTORY bagwood
     PROPERTIES COMPILE_OPTIONS -fsanitize=fuzzer-no-link)

@@ -68,6 +68,13 @@ inline void use(const Model& model) {
   feature_importances(forest);
   pruning_path(forest, 0);
   left_categories(forest, 0, {0});
+  flat_tree(forest, 0);
+  // Only one model in eight is compressed, which takes longer than all the rest.
+  if (const std::string bytes = model.to_bytes();
+      bytes.back() % 8 == 0 &&
+      Model::from_bytes(model.to_bytes(Saving::compressed)).to_bytes() != bytes) {
+    throw std::logic_error("Compressing changed the model");
+  }
   std::vector<std::uint32_t> indices(columns);
   std::iota(indices.rbegin(), indices.rend(), 0);
   move_features(forest, indices, columns);

@@ -8,7 +8,9 @@
 extern "C" int LLVMFuzzerInitialize(const int* count, char*** arguments) {
   const std::filesystem::path corpus = (*arguments)[*count - 1];
   for (std::uint64_t seed = 0; seed < 20 && is_directory(corpus); ++seed) {
-    bagwood::test::small_model(seed).save(corpus / std::to_string(seed));
+    const bagwood::Model model = bagwood::test::small_model(seed);
+    model.save(corpus / std::to_string(seed));
+    model.save(corpus / ("compressed-" + std::to_string(seed)), bagwood::Saving::compressed);
   }
   return 0;
 }

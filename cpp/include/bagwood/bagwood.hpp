@@ -9,6 +9,7 @@
 #include "bagwood/error.hpp"
 #include "bagwood/execution.hpp"
 #include "bagwood/explain.hpp"
+#include "bagwood/flat_tree.hpp"
 #include "bagwood/forest.hpp"
 #include "bagwood/inspect.hpp"
 #include "bagwood/model.hpp"

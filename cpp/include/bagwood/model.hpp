@@ -53,21 +53,30 @@ enum class Loading : std::uint8_t {
   map,   ///< Processes share one copy. The file may be replaced, as save() does, but not changed.
 };
 
+enum class Saving : std::uint8_t {
+  plain,       ///< The trees as they are scored, so the file opens fastest and can be mapped.
+  compressed,  ///< Several times smaller, and loses nothing, but it cannot be mapped.
+};
+
 /// It is immutable, so copies are cheap and threads may share it.
 class Model {
  public:
   explicit Model(Forest forest, Description description = {});
 
   /// These check everything that scoring relies on, and throw FormatError otherwise. A file that
-  /// cannot be read or written gives std::filesystem::filesystem_error.
+  /// cannot be read or written gives std::filesystem::filesystem_error. They take both
+  /// the plain and the compressed form. For the latter, Loading::map throws InvalidOption, and a
+  /// model that would expand beyond the memory that the process may use throws TooLarge.
   static Model load(const std::filesystem::path& path, Loading loading = Loading::read);
   static Model from_bytes(std::string_view bytes);
 
-  /// Replaces the file in one step: after any failure or crash, the earlier one is whole.
-  void save(const std::filesystem::path& path) const;
+  /// Replaces the file in one step: after any failure or crash, the earlier one is whole. The new
+  /// one keeps its owner, group and permissions. `execution` can cancel compressing.
+  void save(const std::filesystem::path& path, Saving saving = Saving::plain,
+            const Execution& execution = {}) const;
 
   /// The versioned, checksummed form that docs/format.md describes.
-  std::string to_bytes() const;
+  std::string to_bytes(Saving saving = Saving::plain, const Execution& execution = {}) const;
 
   const Forest& forest() const { return forest_; }
   const Description& description() const;

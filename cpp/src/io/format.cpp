@@ -8,6 +8,7 @@
 #include "base/files.hpp"
 #include "io/check_tree.hpp"
 #include "io/checksum.hpp"
+#include "io/compressed.hpp"
 #include "kinds/registry.hpp"
 
 namespace bagwood {
@@ -168,7 +169,8 @@ Model read_model(const Contents& contents) {
 
 }  // namespace
 
-std::string Model::to_bytes() const {
+std::string Model::to_bytes(Saving saving, const Execution& execution) const {
+  if (saving == Saving::compressed) return compress_model(to_bytes(), forest_, execution);
   const Shape& shape = forest_.shape();
   Writer writer{std::string(kMagic)};
   writer.put(FileHeader{kVersion, shape.is_classifier(), shape.rounds_to_float,
@@ -191,18 +193,28 @@ std::string Model::to_bytes() const {
 
 Model Model::from_bytes(std::string_view bytes) {
   check_magic(bytes);
+  if (is_compressed(bytes)) return read_model(expand_model(bytes));
   const std::shared_ptr<void> memory = allocate(bytes.size());
   std::copy(bytes.begin(), bytes.end(), static_cast<char*>(memory.get()));
   return read_model({memory, bytes.size()});
 }
 
 Model Model::load(const std::filesystem::path& path, Loading loading) {
-  InputFile file(path);
-  check_magic(file.start(kMagic.size()));  // Some other file may be huge.
-  return read_model(loading == Loading::map ? file.map() : file.read());
+  const InputFile file(path);
+  const std::string start = file.start(kCompressedMarkSize);
+  check_magic(start);  // Some other file may be huge.
+  if (!is_compressed(start)) return read_model(loading == Loading::map ? file.map() : file.read());
+  require<InvalidOption>(loading == Loading::read,
+                         "The model is compressed, so it cannot be mapped. Open it without "
+                         "mapping, or save it again without compression");
+  const Contents contents = file.read();
+  return from_bytes({static_cast<const char*>(contents.memory.get()), contents.size});
 }
 
-void Model::save(const std::filesystem::path& path) const { replace_file(path, to_bytes()); }
+void Model::save(const std::filesystem::path& path, Saving saving,
+                 const Execution& execution) const {
+  replace_file(path, to_bytes(saving, execution));
+}
 
 std::string Forest::to_bytes() const { return Model(*this).to_bytes(); }
 
