@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags
 
-from bagwood import _core
+from bagwood import _core, _parameters
 from bagwood._data.plain import VERSION, check_version
 from bagwood._data.signature import predictions
 from bagwood._estimators.sklearn_bases import BaseEstimator, ClassifierMixin, RegressorMixin
@@ -79,7 +79,7 @@ class Estimator(BaseEstimator):
         state = self.__bagwood_state__()
         return predictions(state.average(X), state.classes)
 
-    def save(self, path: Path) -> None:
+    def save(self, path: Path, compress: bool = False) -> None:
         """Write the model to one file, for `bagwood.load`, `Scorer`, C++ and C.
 
         The file is replaced in one step, so a failure leaves the earlier one whole. It has no
@@ -89,8 +89,11 @@ class Estimator(BaseEstimator):
         ----------
         path : str or path-like
             Where to write. The usual suffix is ".bagwood".
+        compress : bool, default=False
+            Write a file that is several times smaller and loses nothing. It takes longer to write
+            and to open, and `Scorer` cannot map it. Every reader recognises it by itself.
         """
-        _files.save(self, path)
+        _files.save(self, path, _parameters.flag("compress", compress))
 
     def to_sklearn(self) -> "sklearn.base.BaseEstimator":
         """Convert the model to scikit-learn's class, for tools such as `plot_tree` and `shap`.

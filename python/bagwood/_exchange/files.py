@@ -18,7 +18,7 @@ ESTIMATOR = "python.estimator"
 QUANTILES = "quantiles"
 
 
-def save(model: object, path: Path) -> None:
+def save(model: object, path: Path, compress: bool) -> None:
     state = state_of(model)
     forest = state.forest
     members = _provenance.to_plain(state.members.provenance, with_weights=False)
@@ -31,7 +31,7 @@ def save(model: object, path: Path) -> None:
     attachments = state.signature.types() | {ESTIMATOR: json.dumps(record).encode()}
     if state.leaf_targets is not None:
         attachments[QUANTILES] = state.leaf_targets.to_bytes()
-    state.signature.to_model(forest, attachments).save(os.fspath(path))
+    state.signature.to_model(forest, attachments).save(os.fspath(path), compress)
 
 
 def restore(saved: _core.Model, record: dict[str, Any]) -> Any:
