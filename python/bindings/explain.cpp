@@ -28,29 +28,15 @@ class OwnedTrainingData {
 };
 
 void register_quantiles(py::module_& module) {
-  py::class_<QuantileForest>(module, "QuantileForest")
-      .def(py::init([](const Forest& forest, const OwnedTrainingData& data, int threads) {
-        return run(threads,
-                   [&](const Execution& how) { return QuantileForest(forest, data.view(), how); });
-      }))
-      .def(py::init([](const Forest& forest, const py::bytes& bytes) {
-        return QuantileForest(forest, static_cast<std::string_view>(bytes));
-      }))
-      .def("to_bytes", [](const QuantileForest& forest) { return py::bytes(forest.to_bytes()); })
-      .def("predict",
-           [](const QuantileForest& forest, const Table& table, const std::vector<double>& levels,
-              int threads) {
-             return filled<double>({table.rows(), levels.size()}, threads,
-                                   [&](double* out, const Execution& how) {
-                                     forest.predict(table, levels, out, how);
-                                   });
-           })
-      .def("predict_interval", [](const QuantileForest& forest, const Table& table, double coverage,
-                                  int threads) {
-        return filled<double>({table.rows(), 2}, threads, [&](double* out, const Execution& how) {
-          forest.predict_interval(table, coverage, out, how);
-        });
-      });
+  module.def("with_quantiles",
+             [](const Forest& forest, const OwnedTrainingData& data, int threads) {
+               return run(threads, [&](const Execution& how) {
+                 return QuantileForest(forest, data.view(), how).forest();
+               });
+             });
+  module.def("with_stored_quantiles", [](const Forest& forest, const py::bytes& bytes) {
+    return QuantileForest(forest, static_cast<std::string_view>(bytes)).forest();
+  });
 }
 
 }  // namespace

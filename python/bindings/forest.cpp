@@ -1,4 +1,5 @@
 #include "bagwood/inspect.hpp"
+#include "bagwood/query.hpp"
 #include "bagwood/train.hpp"
 #include "bindings.hpp"
 
@@ -40,6 +41,15 @@ void register_scoring(py::class_<Forest>& forests) {
                                                         voting_of(hard), how);
                                    });
            })
+      .def("query",
+           [](const Forest& forest, const Table& table, std::string output,
+              std::vector<double> arguments, int threads) {
+             const Query query{std::move(output), std::move(arguments)};
+             return filled<double>({table.rows(), query_width(forest, query)}, threads,
+                                   [&](double* out, const Execution& how) {
+                                     predict(forest, table, query, out, how);
+                                   });
+           })
       .def("predict_members",
            [](const Forest& forest, const Table& table, int threads) {
              return filled<double>({table.rows(), forest.size(), forest.shape().width()}, threads,
@@ -69,6 +79,8 @@ void register_forest(py::module_& module) {
   register_scoring(forests);
   register_trees(module, forests);
   forests.def("__len__", &Forest::size)
+      .def_property_readonly("kind_name", &Forest::kind_name)
+      .def_property_readonly("is_mean_of_trees", &Forest::is_mean_of_trees)
       .def("member", &Forest::member)
       .def_static("merge", &Forest::merge)
       .def("move_features", &move_features, py::call_guard<ReleasedGil>())

@@ -64,7 +64,7 @@ def _record_from_cpp(saved: _core.Model) -> dict[str, Any]:
     model: Forest
     if saved.forest().shape().classes:
         model = RandomForestClassifier(count, voting="hard" if saved.is_hard() else "soft")
-    elif saved.attachment(_files.QUANTILES):
+    elif saved.forest().kind_name == "quantiles":
         model = QuantileForestRegressor(count)
     else:
         model = RandomForestRegressor(count)

@@ -11,6 +11,7 @@ from bagwood._data.targets import Targets
 from bagwood._estimators.random_forest import RandomForestRegressor
 from bagwood._fitting.catalog import public
 from bagwood._fitting.dataset import Dataset, refuse_several_outputs
+from bagwood._fitting.members import NativeMembers
 from bagwood._fitting.provenance import FitSettings
 from bagwood._fitting.state import FittedState
 from bagwood._fitting.task import Regression, Task
@@ -125,9 +126,7 @@ class QuantileForestRegressor(RandomForestRegressor):
             The least training target at which a row's distribution reaches each level.
         """
         levels = [_parameters.real("quantiles", level) for level in np.ravel(quantiles).tolist()]
-        state = self.__bagwood_state__()
-        with state.match(X).table() as table:
-            return _leaf_targets(state).predict(table, levels, state.threads)
+        return self._with_leaf_targets().query(X, "quantiles", levels)
 
     def predict_interval(self, X: Data, coverage: float = 0.9) -> Floats:
         """Predict intervals that hold a given share of new targets, on average over the rows.
@@ -148,9 +147,7 @@ class QuantileForestRegressor(RandomForestRegressor):
             The lower and upper ends.
         """
         share = _parameters.real("coverage", coverage)
-        state = self.__bagwood_state__()
-        with state.match(X).table() as table:
-            return _leaf_targets(state).predict_interval(table, share, state.threads)
+        return self._with_leaf_targets().query(X, "interval", [share])
 
     def __bagwood_task__(self) -> Task:
         return QuantileRegression()
@@ -171,11 +168,14 @@ class QuantileForestRegressor(RandomForestRegressor):
             within = sampler.weights_within_groups()
             weights = np.sign(training.weights) * (within if within.size else 1)
         with training.for_core(weights, check=bool(self.warm_start)) as core_data:
-            leaf_targets = _core.QuantileForest(state.forest, core_data, state.threads)
-        return replace(super()._finish(state, settings, data), leaf_targets=leaf_targets)
+            forest = _core.with_quantiles(state.forest, core_data, state.threads)
+        state = replace(state, members=NativeMembers(forest, state.members.provenance))
+        return super()._finish(state, settings, data)
 
-
-def _leaf_targets(state: FittedState) -> _core.QuantileForest:
-    if state.leaf_targets is None:
-        raise ValueError("estimators_ was edited, so the leaves' targets are unknown. Fit again.")
-    return state.leaf_targets
+    def _with_leaf_targets(self) -> FittedState:
+        state = self.__bagwood_state__()
+        if state.forest.kind_name != "quantiles":
+            raise ValueError(
+                "estimators_ was edited, so the leaves' targets are unknown. Fit again."
+            )
+        return state

@@ -15,7 +15,6 @@ from bagwood._fitting.state import FittedState, set_state, state_of, task_of
 from bagwood._types import Path
 
 ESTIMATOR = "python.estimator"
-QUANTILES = "quantiles"
 
 
 def save(model: object, path: Path, compress: bool) -> None:
@@ -29,8 +28,6 @@ def save(model: object, path: Path, compress: bool) -> None:
         "results": {name: _json.encode(value, name) for name, value in state.results.items()},
     }
     attachments = state.signature.types() | {ESTIMATOR: json.dumps(record).encode()}
-    if state.leaf_targets is not None:
-        attachments[QUANTILES] = state.leaf_targets.to_bytes()
     state.signature.to_model(forest, attachments).save(os.fspath(path), compress)
 
 
@@ -45,13 +42,11 @@ def restore(saved: _core.Model, record: dict[str, Any]) -> Any:
         raise ValueError("members that are not its trees")
     if not all(name.endswith("_") and not name.startswith("_") for name in record["results"]):
         raise ValueError("results that are not fitted attributes")
-    quantiles = saved.attachment(QUANTILES)
     state = FittedState(
         task_of(model),
         signature,
         NativeMembers(forest, provenance),
         results={name: _json.decode(value) for name, value in record["results"].items()},
-        leaf_targets=None if quantiles is None else _core.QuantileForest(forest, quantiles),
     )
     set_state(model, state)
     return model

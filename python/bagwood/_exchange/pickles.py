@@ -20,7 +20,6 @@ def to_plain(state: FittedState) -> dict[str, Any]:
         "provenance": _provenance.to_plain(members.provenance, with_weights=not state.is_member),
         "results": dict(state.results),
         "row_results": dict(state.row_results),
-        "leaf_targets": state.leaf_targets and state.leaf_targets.to_bytes(),
         "is_member": state.is_member,
     }
     if isinstance(members, GenericMembers):
@@ -36,13 +35,11 @@ def from_plain(plain: dict[str, Any], task: Task) -> FittedState:
     else:
         provenance = _provenance.from_plain(plain["provenance"], len(plain["estimators"]))
         members = GenericMembers(plain["estimators"], provenance, plain["outputs"])
-    leaf_targets = plain["leaf_targets"]
     return FittedState(
         task,
         signature_from_plain(plain["signature"]),
         members,
         plain["results"],
         plain["row_results"],
-        leaf_targets and _core.QuantileForest(members.forest, leaf_targets),
         plain["is_member"],
     )

@@ -70,6 +70,10 @@ class MemberList:
             return state
         if not members:
             raise ValueError("estimators_ is empty.")
+        if state.is_native and not state.forest.is_mean_of_trees:
+            raise ValueError(
+                f"The trees of {state.name} work only as fitted, and cannot be edited."
+            )
         for index, member in enumerate(members):
             name = f"estimators_[{index}]"
             if catalog.is_tree(member):
@@ -79,7 +83,7 @@ class MemberList:
         earlier = state.members.estimators if isinstance(state.members, GenericMembers) else ()
         known = dict(zip(map(id, earlier), state.members.provenance, strict=False))
         made, signature = members_of_list(members, state.signature, state.outputs, known)
-        return replace(state, signature=signature, members=made, leaf_targets=None)
+        return replace(state, signature=signature, members=made)
 
 
 def _fits(members: list[Any]) -> list[object]:

@@ -1,7 +1,7 @@
 """All that a fit leaves, as one immutable object. Everything that uses a model reads this."""
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Protocol
@@ -27,7 +27,6 @@ class FittedState:
     results: Mapping[str, Any] = field(default_factory=dict)
     row_results: Mapping[str, Any] = field(default_factory=dict)
 
-    leaf_targets: _core.QuantileForest | None = None
     is_member: bool = False  # A tree that was taken from an ensemble.
 
     # These follow the estimator that holds the state, as does the signature's `is_hard`.
@@ -97,6 +96,11 @@ class FittedState:
     def average(self, X: Data, params: Mapping[str, Any] | None = None) -> Floats:
         """Predict rows by width: each output's value, or all the probabilities side by side."""
         return self.members.average(self.batch(self.match(X, stacklevel=4), params))
+
+    def query(self, X: Data, output: str, arguments: Sequence[float]) -> Floats:
+        """Predict a further output of this kind of forest, by its name, as rows by numbers."""
+        with self.match(X, stacklevel=4).table() as table:
+            return self.forest.query(table, output, arguments, self.threads)
 
     def by_output(self, side_by_side: Floats) -> Floats | list[Floats]:
         """Shape predictions as users get them."""

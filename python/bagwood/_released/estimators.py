@@ -112,10 +112,9 @@ def upgrade_pickle(model: Any, old: dict[str, Any]) -> None:
     state = FittedState(
         task_of(model),
         signature,
-        members,
+        _with_leaf_targets(members, old.get("_leaf_targets")),
         results={name: old[name] for name in ["oob_score_"] if name in old},
         row_results={name: old[name] for name in _ROW_RESULTS if name in old},
-        leaf_targets=_leaf_targets(old.get("_leaf_targets"), members),
         is_member="_badge" in old and "feature_names_in_" not in old,
     )
     set_state(model, state)
@@ -150,11 +149,11 @@ def _with_class_weight(members: _members.Members, class_weight: Any) -> list[Pro
     return [one._replace(settings=upgraded(one.settings)) for one in members.provenance]
 
 
-def _leaf_targets(old: LeafTargets | None, members: _members.Members) -> Any:
+def _with_leaf_targets(members: _members.Members, old: LeafTargets | None) -> _members.Members:
     """They are void if `estimators_` was edited."""
     if old is None or old.forest.to_bytes() != members.forest.to_bytes():
-        return None
-    return _core.QuantileForest(members.forest, old.data)
+        return members
+    return NativeMembers(_core.with_stored_quantiles(members.forest, old.data), members.provenance)
 
 
 def upgrade_record(old: dict[str, Any]) -> dict[str, Any]:
