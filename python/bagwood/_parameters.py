@@ -1,6 +1,5 @@
 """Translates parameters into the core's options. Types are checked here, and ranges there."""
 
-import os
 from collections.abc import Hashable, Mapping, Sequence
 from numbers import Integral, Real
 from typing import Any, NoReturn, TypeVar
@@ -8,6 +7,7 @@ from typing import Any, NoReturn, TypeVar
 import numpy as np
 
 from bagwood._core import Amount, Criterion, InvalidParameterError, Splitter, TreeOptions
+from bagwood._threads import default_threads
 
 T = TypeVar("T")
 
@@ -58,19 +58,10 @@ def feature_amount(value: Any) -> Amount:
 
 def threads(n_jobs: Any) -> int:
     if n_jobs is None:
-        return 0
+        return default_threads()
     if integer("n_jobs", n_jobs) == 0:
         refuse("n_jobs", "None or an int other than 0", n_jobs)
     return max(-(2**16), min(int(n_jobs), 2**16))
-
-
-def threads_to_fit(n_jobs: Any) -> int:
-    """joblib limits its worker processes by OMP_NUM_THREADS. Its other workers get one thread."""
-    from joblib.parallel import get_active_backend
-
-    if n_jobs is None and "OMP_NUM_THREADS" not in os.environ:
-        return int(bool(get_active_backend()[0].nesting_level))
-    return threads(n_jobs)
 
 
 def seed(random_state: Any) -> int:

@@ -7,6 +7,8 @@ import time
 
 import numpy as np
 import pytest
+from joblib import Parallel, delayed
+from threadpoolctl import threadpool_limits
 
 import bagwood
 from bagwood import RandomForestRegressor
@@ -74,11 +76,33 @@ def test_joblibs_workers_do_not_each_take_every_core(backend):
         from joblib import Parallel, delayed
         def threads():
             from bagwood import _parameters, available_threads
-            return _parameters.threads_to_fit(None) or available_threads()
+            return _parameters.threads(None) or available_threads()
         parallel = Parallel(bagwood.available_threads(), "{backend}")
         print(max(parallel(delayed(threads)() for _ in range(4))))
     """
     assert output_of(program) == "1\n"
+
+
+@pytest.mark.skipif(bagwood.available_threads() < 2, reason="needs two cores")
+@linux_only
+@pytest.mark.parametrize("limit", ["none", "threadpoolctl", "joblib"])
+def test_predictions_start_no_thread_under_a_limit_of_one(limit):
+    X, y = data_for(RandomForestRegressor())
+    forest, rows = make(RandomForestRegressor).fit(X, y), np.tile(X, (300, 1))
+
+    def share_of_other_threads(model):
+        own, whole = time.thread_time(), time.process_time()
+        model.predict(rows)
+        return 1 - (time.thread_time() - own) / (time.process_time() - whole)
+
+    for model in (forest,):
+        with threadpool_limits(1 if limit == "threadpoolctl" else None):
+            if limit == "joblib":
+                [share] = Parallel(2, "threading")([delayed(share_of_other_threads)(model)])
+            else:
+                share = max(share_of_other_threads(model) for _ in range(5))
+        assert (share > 0.15) == (limit == "none")
+    assert bagwood.available_threads() >= 2
 
 
 @linux_only

@@ -24,7 +24,7 @@ def read_features(X: Data, n_jobs: Any) -> Features:
     """Wrap X for training."""
     features = Features(X)
     features.check_trainable()
-    features.threads = _parameters.threads_to_fit(n_jobs)
+    features.threads = _parameters.threads(n_jobs)
     return features
 
 

@@ -65,7 +65,7 @@ class Growth:
             settings.class_weight, "balanced_subsample"
         ) or is_preset(settings.tree.get("class_weight"), "balanced")
         sampling = settings.sampling.for_core() if settings.sampling else None
-        threads = _parameters.threads_to_fit(n_jobs)
+        threads = _parameters.threads(n_jobs)
         with (
             self.features.table(for_training=True) as table,
             progress_bar(len(numbers), verbose) as progress,
