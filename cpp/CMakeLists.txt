@@ -3,6 +3,7 @@ find_package(Threads REQUIRED)
 
 # These are compiled once per instruction set: see src/base/kernel.hpp.
 set(kernels
+  src/explain/background_walk.cpp
   src/explain/shap_walk.cpp
   src/grow/grower.cpp
   src/score/convert.cpp

@@ -38,6 +38,8 @@ __all__ = [
     "merge",
     "oob_curve",
     "oob_permutation_importance",
+    "partial_dependence",
+    "similar_rows",
     "variance_decomposition",
 ]
 

@@ -11,6 +11,9 @@ from bagwood._estimators.merging import merge
 from bagwood._estimators.quantiles import QuantileForestRegressor
 from bagwood._estimators.random_forest import RandomForestClassifier, RandomForestRegressor
 from bagwood._fitting.sampling import bootstrap_sample
-from bagwood._inspection.out_of_bag import oob_curve, oob_permutation_importance
+from bagwood._inspection.curve import oob_curve
+from bagwood._inspection.dependence import partial_dependence
+from bagwood._inspection.importance import oob_permutation_importance
+from bagwood._inspection.similarity import similar_rows
 from bagwood._inspection.tree_arrays import TreeArrays
 from bagwood._inspection.variance import VarianceDecomposition, variance_decomposition

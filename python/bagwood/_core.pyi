@@ -1,6 +1,6 @@
 from collections.abc import Callable, Sequence
 from enum import Enum
-from typing import Any
+from typing import Any, overload
 
 from bagwood._types import Array, Floats, Path
 
@@ -188,7 +188,21 @@ class TrainingData:
         classes: Sequence[int],
         draws: Sequence[tuple[Sampler | None, int]],
         weights: Floats | None,
+        units: Array | None = None,
         /,
+    ) -> None: ...
+
+class Coverage:
+    rows: int
+    rows_without_vote: int
+    worst_share: float
+    worst_class: int | None
+    is_enough: bool
+    @overload
+    def __init__(self, data: TrainingData, threads: int, /) -> None: ...
+    @overload
+    def __init__(
+        self, y: Array, classes: Sequence[int], weights: Floats | None, predictions: Floats, /
     ) -> None: ...
 
 def with_quantiles(forest: Forest, data: TrainingData, threads: int, /) -> Forest: ...
@@ -201,12 +215,47 @@ def import_tree(
     shape: Shape,
     /,
 ) -> Forest: ...
-def shap_values(forest: Forest, table: Table, hard: bool, threads: int, /) -> Floats: ...
-def expected_value(forest: Forest, hard: bool, threads: int, /) -> Floats: ...
+def shap_values(
+    forest: Forest, table: Table, background: Table | None, hard: bool, threads: int, /
+) -> Floats: ...
+def expected_value(
+    forest: Forest, background: Table | None, hard: bool, threads: int, /
+) -> Floats: ...
+def shap_interaction_values(
+    forest: Forest, table: Table, hard: bool, threads: int, /
+) -> Floats: ...
+def partial_dependence(
+    forest: Forest,
+    table: Table,
+    grid: Sequence[tuple[int, Array]],
+    keeps_rows: bool,
+    hard: bool,
+    threads: int,
+    /,
+) -> tuple[Floats, Floats]: ...
+def similar_rows(
+    forest: Forest, table: Table, reference: Table, count: int, threads: int, /
+) -> tuple[Array, Floats]: ...
+def cells_of(table: Table, column: int, /) -> Array: ...
+def find_copies(
+    table: Table, y: Array, classes: Sequence[int], threads: int, /
+) -> tuple[Array, int]: ...
+def out_of_bag_score(
+    y: Array, classes: Sequence[int], weights: Floats | None, predictions: Floats, /
+) -> float: ...
+def predict_out_of_bag(
+    forest: Forest, data: TrainingData, hard: bool, threads: int, /
+) -> Floats: ...
 def check_training_data(forest: Forest, data: TrainingData, threads: int, /) -> None: ...
 def out_of_bag_curve(forest: Forest, data: TrainingData, hard: bool, threads: int, /) -> Floats: ...
 def permutation_importances(
-    forest: Forest, data: TrainingData, repeats: int, seed: int, threads: int, /
+    forest: Forest,
+    data: TrainingData,
+    repeats: int,
+    seed: int,
+    column_sets: Sequence[Sequence[int]],
+    threads: int,
+    /,
 ) -> tuple[Floats, Floats]: ...
 def train(
     table: Table,

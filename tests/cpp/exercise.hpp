@@ -65,6 +65,8 @@ inline void use(const Model& model) {
           forest.shape().is_classifier() ? Voting::hard : Voting::soft);
   decision_paths(forest, table);
   shap_values(forest, Table::row_major(cells.data(), 2, columns), results.data());
+  shap_values(forest, Table::row_major(cells.data(), 2, columns), table, results.data());
+  partial_dependence(forest, table, {{0, Column::of(cells.data()), 9}}, results.data(), nullptr);
   feature_importances(forest);
   pruning_path(forest, 0);
   left_categories(forest, 0, {0});

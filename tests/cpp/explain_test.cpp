@@ -2,7 +2,10 @@
 
 #include <gtest/gtest.h>
 
+#include <thread>
+
 #include "cases.hpp"
+#include "explain/shap_cache.hpp"
 #include "explain/shap_tree.hpp"
 
 namespace bagwood::test {
@@ -47,6 +50,116 @@ TEST(Shap, ValuesAddUpWithAnyThreadsAndInstructionSet) {
       ASSERT_NEAR(sum, predictions[cell], 1e-12 * scale) << seed;
     }
   }
+}
+
+TEST(Quadrature, NeedsFewPointsForAMeanOverManyCoinTosses) {
+  const std::size_t columns = 12000;
+  const Quadrature quadrature(Quadrature::points_for(columns));
+  ASSERT_LT(quadrature.points.size(), 600U);
+  double integral = 0;
+  for (std::size_t i = 0; i < quadrature.points.size(); ++i)
+    integral += quadrature.weights[i] * std::pow(quadrature.points[i], columns - 1);
+  EXPECT_NEAR(integral * columns, 1, 1e-10);
+}
+
+/// The Shapley values of `row` against `other`, from the predictions for every mix of the two.
+std::vector<double> by_every_mix(const Forest& forest, const double* row, const double* other) {
+  const std::size_t columns = forest.shape().features;
+  const std::size_t width = forest.shape().width();
+  const std::size_t mixes = std::size_t{1} << columns;
+  std::vector<double> cells;
+  for (std::size_t i = 0; i < mixes * columns; ++i)
+    cells.push_back(((i / columns >> i % columns & 1) != 0 ? row : other)[i % columns]);
+  std::vector<double> worth(mixes * width);
+  predict(forest, Table::row_major(cells.data(), mixes, columns), worth.data());
+  std::vector<double> values(columns * width);
+  for (std::size_t mix = 0; mix < mixes; ++mix) {
+    const auto size = static_cast<double>(__builtin_popcountll(mix));
+    const auto all = static_cast<double>(columns);
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      const std::size_t with = mix | std::size_t{1} << i / width;
+      if (with == mix) continue;
+      values[i] += std::tgamma(size + 1) * std::tgamma(all - size) / std::tgamma(all + 1) *
+                   (worth[with * width + i % width] - worth[mix * width + i % width]);
+    }
+  }
+  return values;
+}
+
+TEST(Shap, BackgroundValuesMatchEveryMixOfTheRows) {
+  for (std::uint64_t seed = 0; seed < 6; ++seed) {
+    Case made = sizeable_case(kCriteria[seed % 5], 200);
+    made.options.n_estimators = 2;
+    if (seed % 2 == 0) add_categories(made);
+    const Forest forest = made.train();
+    const std::size_t size = made.columns * forest.shape().width();
+    const Table background = Table::row_major(made.cells.data(), 5, made.columns);
+    std::vector<double> values(made.rows * size);
+    std::vector<double> others(values.size());
+    shap_values(forest, made.table(), background, values.data(), Voting::soft, {1, {}});
+    const ForcedIsa forced("baseline");
+    shap_values(forest, made.table(), background, others.data(), Voting::soft, {3, {}});
+    EXPECT_TRUE(values == others) << seed;
+    std::vector<double> expected(size);
+    for (std::size_t other = 0; other < 5; ++other) {
+      const std::vector<double> own =
+          by_every_mix(forest, &made.cells[99 * made.columns], &made.cells[other * made.columns]);
+      for (std::size_t i = 0; i < size; ++i) expected[i] += own[i] / 5;
+    }
+    const double tolerance = 1e-13 * (1 + std::abs(expected_value(forest, background).back()));
+    for (std::size_t i = 0; i < size; ++i)
+      ASSERT_NEAR(values[99 * size + i], expected[i], tolerance);
+  }
+}
+
+TEST(Shap, ThreadsShareTheCacheAndGetTheBatchsValues) {
+  const Case made = sizeable_case(Criterion::squared_error, 300);
+  const Forest forest = made.train();
+  std::vector<double> batch(made.rows * made.columns);
+  shap_values(forest, made.table(), batch.data());
+  EXPECT_EQ(ShapCache::of(forest).bytes(), 0U);
+  std::vector<double> singly(4 * made.columns);
+  std::vector<std::thread> threads;
+  for (std::size_t row = 0; row < 4; ++row) {
+    threads.emplace_back([&, row] {
+      const Table one = Table::row_major(&made.cells[row * made.columns], 1, made.columns);
+      shap_values(forest, one, &singly[row * made.columns]);
+    });
+  }
+  for (std::thread& thread : threads) thread.join();
+  EXPECT_TRUE(std::equal(singly.begin(), singly.end(), batch.begin()));
+  std::size_t bytes = 0;
+  for (std::size_t tree = 0; tree < forest.size(); ++tree)
+    bytes += ShapTree({forest, Voting::soft, ""}, tree).bytes();
+  EXPECT_EQ(ShapCache::of(forest).bytes(), bytes);
+}
+
+TEST(Explanations, DoNotDependOnTheThreads) {
+  Case made = sizeable_case(Criterion::gini, 1500);
+  made.options.n_estimators = 3;
+  add_categories(made);
+  const Forest forest = made.train();
+  const std::size_t width = forest.shape().width();
+  const double points[] = {0, 1, 2, kNaN};
+  const std::vector<GridAxis> axes{{0, Column::of(points), 4}, {2, Column::of(points), 3}};
+  const auto results = [&](int threads) {
+    const Execution how{threads, {}};
+    std::vector<std::vector<double>> found(5, std::vector<double>(made.rows * 12 * width));
+    partial_dependence(forest, made.table(), axes, found[0].data(), nullptr, Voting::soft, how);
+    partial_dependence(forest, made.table(), axes, found[1].data(), found[2].data(), Voting::soft,
+                       how);
+    std::vector<std::int64_t> positions(made.rows * 3);
+    similar_rows(forest, made.table(), made.table(), 3, positions.data(), found[3].data(), how);
+    found[3].insert(found[3].end(), positions.begin(), positions.end());
+    found[4].resize(70 * made.columns * made.columns * width);
+    shap_interaction_values(forest, Table::row_major(made.cells.data(), 70, made.columns),
+                            found[4].data(), Voting::soft, how);
+    return found;
+  };
+  const auto alone = results(1);
+  const ForcedIsa forced("baseline");
+  EXPECT_TRUE(alone == results(3));
+  for (std::size_t i = 0; i < 12 * width; ++i) EXPECT_NEAR(alone[0][i], alone[1][i], 1e-12);
 }
 
 TEST(OutOfBag, ResultsDoNotDependOnTheThreads) {

@@ -4,6 +4,7 @@ from itertools import combinations
 
 import matplotlib.pyplot as plt
 import numpy as np
+import pandas as pd
 import pytest
 import sklearn.tree
 from matplotlib.cbook import is_math_text
@@ -26,6 +27,12 @@ PLOTS = {
     "importance": plot.importance,
     "impurity": lambda model, X, y, **ax: plot.importance(model, **ax),
     "variance": lambda model, X, y, **ax: plot.variance(model, X, y, label=ODD, **ax),
+    "calibration": plot.calibration,
+    "dependence": lambda model, X, y, **ax: plot.partial_dependence(
+        model, X, ODD, kind="both", **ax
+    ),
+    "levels": lambda model, X, y, **ax: plot.partial_dependence(model, X, "colour", **ax),
+    "map": lambda model, X, y, **ax: plot.partial_dependence(model, X, ["colour", "when"], **ax),
     "interval": lambda model, X, y, **ax: plot.interval(model, X, y, feature="when", **ax),
 }
 
@@ -48,7 +55,7 @@ def test_a_plot_is_labelled_in_plain_text(name, given):
     assert ax.get_xlabel()
     assert ax.get_ylabel()
     assert not [text for text in texts_of(ax) if is_math_text(text) and "mathdefault" not in text]
-    if name in ("members", "tree", "importance", "impurity"):
+    if name in ("members", "tree", "importance", "impurity", "dependence"):
         assert any(ODD in text.replace(r"\$", "$") for text in texts_of(ax))
 
 
@@ -70,3 +77,60 @@ def test_many_columns_and_deep_trees_stay_readable():
 def test_plot_tree_takes_an_export():
     tree = bagwood.DecisionTreeClassifier(max_depth=2).fit(*data_for(RandomForestClassifier()))
     assert sum("gini" in box.get_text() for box in sklearn.tree.plot_tree(tree.to_sklearn())) == 7
+
+
+def question_of(X, y):
+    tree = bagwood.DecisionTreeRegressor(max_depth=1).fit(pd.DataFrame({"x": X}), y)
+    return plot.tree(tree).texts[0].get_text().splitlines()[1:3]
+
+
+@pytest.mark.parametrize(("y", "side"), [([0, 1, 0], "left"), ([0, 1, 1], "right")])
+def test_a_tree_says_where_missing_values_go(y, side):
+    assert question_of([1, 2, np.nan], y) == ["≤ 1.5?", f"missing goes {side}"]
+
+
+@pytest.mark.parametrize("step", ["1D", "2D", "7D"])
+def test_a_tree_splits_dates_between_days(step):
+    days = pd.date_range("2019-03-01", periods=200, freq=step)
+    question, _ = question_of(days, np.arange(200) > 120)
+    assert days[120] <= pd.Timestamp(question.strip("≤ ?")) < days[121]
+    assert ":" not in question
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_tree_names_the_short_side_of_a_category_split(sign):
+    letters = np.repeat(list("abcdefghij"), 20)
+    assert question_of(letters, sign * (letters == "e"))[0] in ("is e?", "is not e?")
+
+
+def test_members_stand_along_the_columns_own_order_in_few_marks():
+    X, y = table_for(QuantileForestRegressor(), rows=3000)
+    model = make(bagwood.RandomForestRegressor, n_estimators=3).fit(X, y)
+    ax = plot.members(model, X, y, feature="size")
+    assert [text.get_text() for text in ax.get_xticklabels()] == ["small", "medium", "large"]
+    means = pd.Series(y).groupby(X["size"], observed=True).mean()
+    np.testing.assert_allclose(ax.lines[-1].get_ydata(), means)
+    for feature in (None, "amount"):
+        assert len(plot.members(model, X, y, feature=feature).lines[0].get_xdata()) <= 80
+    ax = plot.members(model.fit(X[["when"]], y), X[["when"]])
+    assert (ax.get_xlabel(), ax.lines[0].get_xdata().dtype.kind) == ("when", "M")
+
+
+def test_calibration_never_flatters_the_training_rows():
+    X, _ = data_for(RandomForestClassifier(), rows=2000)
+    y = np.random.default_rng(1).random(2000) < 0.5
+    model = RandomForestClassifier(20, random_state=0).fit(X[:1000], y[:1000])
+    for rows, title in ((slice(1000), "1,000 out-of-bag rows"), (slice(1000, None), "1,000 rows")):
+        ax = plot.calibration(model, X[rows], y[rows], n_bins=4)
+        assert ax.get_title() == title
+        np.testing.assert_allclose(ax.lines[-1].get_ydata(), 0.5, atol=0.1)
+
+
+def test_bootstrap_draws_only_the_samples_that_it_shows(monkeypatch):
+    model = make(RandomForestClassifier, n_estimators=50).fit(*data_for(RandomForestClassifier()))
+    drawn, draw = [], bagwood._core.Sampler.draw
+    monkeypatch.setattr(
+        bagwood._core.Sampler, "draw", lambda *own: drawn.append(own[1]) or draw(*own)
+    )
+    plot.bootstrap(model, n_members=3)
+    assert drawn == [0, 1, 2]

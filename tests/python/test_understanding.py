@@ -1,7 +1,6 @@
-"""Out-of-bag curves and importances, and the decomposition of variance."""
+"""Out-of-bag curves, the check of the training data, and the decomposition of variance."""
 
 import numpy as np
-import pandas as pd
 import pytest
 import scipy.sparse as sp
 from sklearn.base import clone, is_classifier
@@ -47,59 +46,11 @@ def test_the_curve_is_the_score_of_each_smaller_ensemble(model, extras):
     )
 
 
-@pytest.mark.parametrize("kind", ENSEMBLES)
-def test_importances_match_shuffling_by_hand(kind):
-    X, y = table_for(kind(), rows=500)
-    model = make(kind, bootstrap=True, n_estimators=8).fit(X, y)
-    found = oob_permutation_importance(model, X, y, n_repeats=200, random_state=0)
-    rng, scale = np.random.default_rng(0), 1 if is_classifier(model) else y.var()
-
-    def loss(tree, rows, truth):
-        return (
-            np.mean(
-                tree.predict(rows) != truth
-                if is_classifier(tree)
-                else (tree.predict(rows) - truth) ** 2
-            )
-            / scale
-        )
-
-    rises = []
-    for tree, sample in zip(model, model.estimators_samples_, strict=True):
-        left_out = np.setdiff1d(np.arange(len(y)), sample)
-        rows, truth = X.iloc[np.tile(left_out, 100)], y[np.tile(left_out, 100)]
-        before = loss(tree, rows, truth)
-        rises.append(
-            [
-                loss(
-                    tree, rows.assign(**{name: rows[name].array[rng.permutation(len(rows))]}), truth
-                )
-                - before
-                for name in X
-            ]
-        )
-    assert found.feature_names.tolist() == list(X)
-    np.testing.assert_allclose(found.importances_mean, np.mean(rises, axis=0), atol=0.015)
-    np.testing.assert_allclose(
-        found.importances_std, np.std(rises, axis=0, ddof=1) / 8**0.5, atol=0.007
-    )
-
-
-def test_a_boolean_signal_outranks_continuous_noise():
-    rng = np.random.default_rng(0)
-    X = pd.DataFrame({"noise": rng.normal(size=2000), "signal": rng.random(2000) < 0.5})
-    y = X["signal"] ^ (rng.random(2000) < 0.3)
-    model = RandomForestClassifier(random_state=0).fit(X, y)
-    noise, signal = oob_permutation_importance(model, X, y, random_state=0).importances_mean
-    assert model.feature_importances_.argmax() == 0
-    assert abs(noise) < 0.02 < 0.05 < signal
-
-
 def test_threads_layouts_and_files_change_nothing(tmp_path):
     X, y = data_for(RandomForestRegressor(), rows=9000, columns=500)
     X[:, 2] += 1e9
     extras = {"sample_weight": 1 + np.arange(len(y)) % 2, "groups": np.arange(len(y)) // 3}
-    model = make(RandomForestRegressor, n_estimators=4, max_features=50, n_jobs=1).fit(
+    model = make(RandomForestRegressor, n_estimators=6, max_features=30, n_jobs=1).fit(
         X, y, **extras
     )
     model.save(tmp_path / "model")

@@ -1,68 +1,64 @@
-// A tree, and a chunk of rows, as the SHAP kernel reads them.
+// A tree as the list of steps that gives its path-dependent SHAP values, whatever the row.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
 #include <vector>
 
-#include "bagwood/score.hpp"
-#include "base/kernel.hpp"
-#include "base/parallel.hpp"
-#include "model/tree_writer.hpp"
+#include "explain/shap_game.hpp"
 
 namespace bagwood {
 
-struct ShapNode {
-  static constexpr std::uint32_t kNone = ~0U;
-
-  SplitCondition condition;
-  bool is_leaf = false;
-  std::uint32_t depth = 0;
-  std::uint32_t earlier = kNone;  ///< The depth of the nearest ancestor with the same feature.
-  std::uint32_t first_share = 0;  ///< With `end_share`, a leaf's prediction.
-  std::uint32_t end_share = 0;
-  double left_share = 0;  ///< Of its weight.
-  double cover = 1;       ///< The product of the shares taken at ancestors with the same feature.
-};
-
-struct ShapTree {
-  ShapTree(const Tree& packed, const Shape& shape, Voting voting);
-
-  const Tree& tree;
-  std::vector<ShapNode> nodes;  ///< In preorder.
-  std::vector<Share> shares;    ///< Of two classes, only the second's.
-  std::vector<double> expected;
-  std::size_t depth = 0;
-  std::size_t most_features = 0;  ///< Distinct ones, on a path.
-};
-
-inline bool mirrors_first_class(const Shape& shape) {
-  return shape.classes.size() == 1 && shape.classes[0] == 2;
-}
-
 /// Gauss-Legendre points and weights on 0 to 1, exact for polynomials below degree 2 * size.
 struct Quadrature {
+  Quadrature() = default;
   explicit Quadrature(std::size_t size);
+
+  /// How many points integrate the SHAP values of paths with this many distinct columns.
+  static std::size_t points_for(std::size_t columns);
 
   std::vector<double> points;
   std::vector<double> weights;
 };
 
-/// Rows in groups of kRows, each group feature by feature.
-struct ShapRows {
-  static constexpr std::size_t kRows = 32;
+/// An inner node. The root is at level 1, and a branch is twice its node's level, plus 1 on the
+/// right. Branch 0 leads to the root.
+struct ShapSplit {
+  Node node;
+  std::uint32_t column;
+  std::uint32_t branch;     ///< That leads to this node.
+  std::uint32_t earlier;    ///< The branch taken at the nearest ancestor on the same column, or 0.
+  std::uint32_t end_merge;  ///< The merges before this index come before the next split.
+  double left_share;        ///< Of its weight.
+  double cover;             ///< The product of the shares taken at ancestors on the same column.
 
-  const Table& table;
-  const Shape& shape;
-  std::size_t first = 0;
-  std::size_t count = 0;
-  bool are_exact = true;         ///< Whether doubles hold all the cells.
-  std::vector<double> cells{};   ///< Groups by features by kRows. A category is its number.
-  std::vector<double> totals{};  ///< Groups by features by width by kRows.
+  std::uint32_t level() const { return branch / 2 + 1; }
 };
 
-/// Adds the tree's values to the totals. The quadrature has points for half of most_features.
-BAGWOOD_DECLARE_KERNEL(void add_shap_values(const ShapTree& tree, const Quadrature& quadrature,
-                                            ShapRows& rows, Worker& worker))
+/// Makes an inner node's expectation, in one number of the prediction, from its children's. Those
+/// of inner nodes are in numbered slots. Slot 0 stands for a constant: a leaf's value, or the 0 of
+/// a subtree in which a class does not occur.
+struct ShapMerge {
+  std::uint32_t level;
+  std::uint32_t output;  ///< An index into a prediction.
+  std::uint32_t left;
+  std::uint32_t right;
+  std::uint32_t result;
+  double left_constant;
+  double right_constant;
+};
+
+struct ShapTree {
+  ShapTree(const ShapGame& game, std::size_t index);
+
+  std::size_t bytes() const;
+
+  std::vector<ShapSplit> splits;  ///< In preorder.
+  std::vector<ShapMerge> merges;  ///< In postorder.
+  std::vector<double> expected;
+  std::size_t levels = 1;
+  std::size_t slots = 1;
+  Quadrature quadrature;
+};
 
 }  // namespace bagwood

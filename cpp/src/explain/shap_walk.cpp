@@ -1,284 +1,296 @@
-// Shapley values in time for a tree's nodes, times half the features on a path.
+// Shapley values in time for a tree's nodes, times half the columns on a path.
 //
-// Let each feature be present with probability t. A feature's Shapley value is the integral, over t
+// Let each column be present with probability t. A column's Shapley value is the integral, over t
 // from 0 to 1, of what its presence adds to the expected prediction (Owen, 1972). That is a
-// polynomial of a degree below the number of features on a path, so quadrature is exact.
+// polynomial of a degree below the number of columns on a path, so quadrature is exact.
 //
-// Take a node whose feature the row has followed at all its ancestors, where they passed on a share
-// z of the weight. Given that the node is reached, the feature is present with the chance
+// Take a node whose column the row has followed at all its ancestors, where they passed on a share
+// z of the weight. Given that the node is reached, the column is present with the chance
 // u = t / f, where f = t + z (1 - t). So with r the left child's share of the weight, the walk goes
 // left with the chance r + u d, where d = (1 if the row goes left) - r. If the row has left the
-// path at an ancestor with this feature, then the feature is absent, and d = 0.
+// path at an ancestor with this column, then the column is absent, and d = 0.
 //
 // Going down, these chances multiply into each node's `reach`; going up, they give each subtree's
-// expected prediction. The node adds to its feature d z / f^2 times its reach times the difference
+// expected prediction. The node adds to its column d z / f^2 times its reach times the difference
 // between its children's expectations. Every factor is a probability or is bounded, at any depth.
+//
+// The interaction of two columns is the integral of the second derivative. Each column above a node
+// is one factor of its reach: f if the row has followed that column, and z (1 - t) if not. So the
+// node's term above, times (1 - z) / f or -1 / (1 - t), is its part of that pair's interaction.
+
+#include "explain/shap_walk.hpp"
 
 #include <algorithm>
 
 #include "base/simd.hpp"
-#include "data/cells.hpp"
-#include "explain/shap_tree.hpp"
-#include "model/split_condition.hpp"
 
 BAGWOOD_KERNEL_BEGIN
 namespace {
 
 constexpr int kWidth = kLanes / 2;  // Of Doubles.
 
+/// The most levels times points in one pass through a tree, which bounds the memory for deep ones.
+constexpr std::size_t kMostLevelPoints = std::size_t{1} << 16;
+
 BAGWOOD_INLINE Doubles at(const double* values, std::ptrdiff_t vector) {
   return load_vector<kWidth>(values + vector * kWidth);
 }
 
 /// Takes `Vectors` vectors of rows through the tree at a time.
-template <int Vectors>
+template <int Vectors, bool Pairs>
 class Explainer {
  public:
   static constexpr int kRows = Vectors * kWidth;
 
-  Explainer(const ShapTree& tree, const Quadrature& quadrature, ShapRows& rows)
+  Explainer(const ShapTree& tree, ShapRows& rows)
       : tree_(tree),
-        quadrature_(quadrature),
         rows_(rows),
-        points_(quadrature.points.size()),
-        width_(rows.shape.width()),
-        levels_(tree.depth),
-        memory_(tree.depth * points_ * (kRows + 2)) {
+        most_points_(std::min(tree.quadrature.points.size(),
+                              std::max<std::size_t>(kMostLevelPoints / tree.levels, 8))),
+        levels_(tree.levels),
+        memory_(most_points_ * (tree.levels * (kRows + 3) + tree.slots * kRows)) {
     double* next = memory_.data();
-    for (Level& level : levels_) {
-      level.reach = std::exchange(next, next + points_ * kRows);
-      level.presence = std::exchange(next, next + points_);
-      level.factor = std::exchange(next, next + points_);
+    slots_ = std::exchange(next, next + tree.slots * most_points_ * kRows);
+    for (std::size_t index = 0; index < tree.levels; ++index) {
+      Level& level = levels_[index];
+      level.reach = std::exchange(next, next + most_points_ * kRows);
+      level.presence = std::exchange(next, next + most_points_);
+      level.factor = std::exchange(next, next + most_points_);
+      level.slope = std::exchange(next, next + most_points_);
     }
-    std::fill_n(levels_[0].reach, points_ * kRows, 1.0);
+    Level& top = levels_[0];
+    top.split = &above_root_;
+    std::fill_n(top.shift, kRows, 0.0);
+    std::fill_n(top.followed[0], kRows, 1.0);
+    std::fill_n(top.reach, most_points_ * kRows, 1.0);
+    std::fill_n(top.presence, most_points_, 0.0);
   }
 
   void run(std::size_t first, Worker& worker) {
     first_ = first;
-    const std::size_t group = first / ShapRows::kRows * rows_.shape.features * ShapRows::kRows;
-    cells_ = &rows_.cells[group + first % ShapRows::kRows];
-    totals_ = &rows_.totals[group * width_ + first % ShapRows::kRows];
-    for (const ShapNode& node : tree_.nodes) {
-      if (!node.is_leaf) {
-        open(node);
-        continue;
-      }
-      for (std::uint32_t i = node.first_share; i < node.end_share; ++i) {
-        *terms_.extend(1) = {tree_.shares[i].column, nullptr, tree_.shares[i].probability};
-      }
-      std::size_t depth = node.depth;
-      while (depth > 0 && levels_[depth - 1].is_on_right) close(levels_[--depth]);
-      if (depth > 0) turn_right(levels_[depth - 1]);
-      work_ += points_;
-      if (work_ >> 18 != 0) {
-        work_ = 0;
-        worker.check();
-      }
+    count_ = std::min<std::size_t>(kRows, rows_.splitter.size() - first);
+    const std::size_t in_group = first % rows_.group;
+    sums_ = &rows_.sums[(first - in_group) * rows_.entries() * rows_.width + in_group];
+    const Quadrature& quadrature = tree_.quadrature;
+    for (std::size_t done = 0; done < quadrature.points.size(); done += points_) {
+      points_ = std::min(most_points_, quadrature.points.size() - done);
+      times_ = &quadrature.points[done];
+      weights_ = &quadrature.weights[done];
+      pass(worker);
     }
-    for (const Term& term : terms_.span()) release(term.values);
-    terms_.clear();
   }
 
  private:
   /// An inner node on the path.
   struct Level {
-    double shift[kRows];     ///< d.
-    double followed[kRows];  ///< 1 where the row has followed this feature, to the side in hand.
-    double followed_right[kRows];
-    const ShapNode* node;
+    double shift[kRows];        ///< d.
+    double followed[2][kRows];  ///< 1 where the row has followed this column, to each side.
+    const ShapSplit* split;
     double* reach;     ///< Points by rows.
     double* presence;  ///< u, by point.
     double* factor;    ///< z / f^2 times the point's weight.
-    std::size_t left_terms;
-    std::size_t right_terms;
-    bool is_on_right;
+    double* slope;     ///< (1 - z) / f for the parent's column, on the way to this node.
+    bool is_hidden;    ///< Whether a deeper node on the path reads the same column.
   };
 
-  /// A subtree's expectation in one column, for each point and row. A leaf's is a constant.
-  struct Term {
-    std::uint32_t column;
-    double* values;
-    double constant;
-  };
+  void pass(Worker& worker) {
+    const ShapMerge* merge = tree_.merges.data();
+    for (const ShapSplit& split : tree_.splits) {
+      open(split);
+      for (const ShapMerge* end = tree_.merges.data() + split.end_merge; merge != end; ++merge) {
+        if (merge->left == 0) {
+          merge->right == 0 ? close<false, false>(*merge) : close<false, true>(*merge);
+        } else {
+          merge->right == 0 ? close<true, false>(*merge) : close<true, true>(*merge);
+        }
+        work_ += points_ * (Pairs ? merge->level : 1);
+        if (work_ >> 18 != 0) {
+          work_ = 0;
+          worker.check();
+        }
+      }
+    }
+  }
 
-  /// Writes 1 for the rows that go left, and 0 for the others.
-  BAGWOOD_INLINE void ask(const SplitCondition& condition, double* goes_left) const {
-    const double* cells = cells_ + condition.feature * ShapRows::kRows;
-    if (condition.kind != SplitCondition::Kind::value || !rows_.are_exact)
-      return ask_each(condition, cells, goes_left);
-    const double high = condition.threshold.high;
-    const double threshold = condition.threshold.low < 0 ? std::nextafter(high, -kInfinity) : high;
-    const Longs missing_left = Longs{} - condition.missing_left;
+  BAGWOOD_INLINE const double* followed(std::uint32_t branch) const {
+    return levels_[branch / 2].followed[branch % 2];
+  }
+
+  BAGWOOD_INLINE void open(const ShapSplit& split) {
+    Level& level = levels_[split.level()];
+    level.split = &split;
+    pass_reach(split.branch, level);
+
+    const RowSplitter::Question question =
+        rows_.splitter.ask(split.node, count_, [&](std::size_t i) { return first_ + i; });
+    const double* earlier = followed(split.earlier);
     for (int v = 0; v < Vectors; ++v) {
-      const Doubles cell = at(cells, v);
-      const Longs left = (cell <= threshold) | (~(cell > threshold) & missing_left);
-      store(goes_left + v * kWidth, Doubles(left & Longs(1.0 - Doubles{})));
+      const auto keys = load_vector<kWidth>(question.keys + first_ + v * kWidth);
+      const auto left = -((keys & question.kept) <= question.threshold);
+      const Doubles goes_left = __builtin_convertvector(left, Doubles);
+      const Doubles so_far = at(earlier, v);
+      store(level.shift + v * kWidth, so_far * (goes_left - split.left_share));
+      store(level.followed[0] + v * kWidth, so_far * goes_left);
+      store(level.followed[1] + v * kWidth, so_far - so_far * goes_left);
+    }
+    const double cover = split.cover;
+    const double* __restrict times = times_;
+    const double* __restrict weights = weights_;
+    double* __restrict presence = level.presence;
+    double* __restrict factor = level.factor;
+    for (std::size_t point = 0, end = points_; point < end; ++point) {
+      const double inverse = 1 / (times[point] + cover * (1 - times[point]));
+      presence[point] = times[point] * inverse;
+      factor[point] = weights[point] * cover * inverse * inverse;
     }
   }
 
-  BAGWOOD_NOINLINE void ask_each(const SplitCondition& condition, const double* cells,
-                                 double* goes_left) const {
-    const CategoricalFeature* feature = categorical(rows_.shape, condition.feature);
-    for (std::size_t i = 0; i < kRows; ++i) {
-      const std::size_t row = std::min(first_ + i, rows_.count - 1);
-      const bool right =
-          feature != nullptr
-              ? category_goes_right(tree_.tree, *feature, condition,
-                                    static_cast<std::uint32_t>(cells[i]))
-              : goes_right(tree_.tree, rows_.shape, condition,
-                           number_at(rows_.table, rows_.first + row, condition.feature));
-      goes_left[i] = static_cast<int>(!right);
-    }
-  }
-
-  BAGWOOD_INLINE void open(const ShapNode& node) {
-    Level& level = levels_[node.depth];
-    level.node = &node;
-    level.is_on_right = false;
-    level.left_terms = terms_.size();
-    if (node.depth > 0) pass_reach(levels_[node.depth - 1], level.reach);
-
-    ask(node.condition, level.followed);
-    const double* earlier =
-        node.earlier == ShapNode::kNone ? nullptr : levels_[node.earlier].followed;
-    for (int v = 0; v < Vectors; ++v) {
-      const Doubles so_far = earlier != nullptr ? at(earlier, v) : 1.0 - Doubles{};
-      const Doubles left = at(level.followed, v);
-      store(level.shift + v * kWidth, so_far * (left - node.left_share));
-      store(level.followed + v * kWidth, so_far * left);
-      store(level.followed_right + v * kWidth, so_far - so_far * left);
-    }
-    for (std::size_t point = 0; point < points_; ++point) {
-      const double t = quadrature_.points[point];
-      const double inverse = 1 / (t + node.cover * (1 - t));
-      level.presence[point] = t * inverse;
-      level.factor[point] = quadrature_.weights[point] * node.cover * inverse * inverse;
-    }
-  }
-
-  BAGWOOD_INLINE void pass_reach(const Level& parent, double* reach) const {
-    const double share = parent.is_on_right ? 1 - parent.node->left_share : parent.node->left_share;
-    const double sign = parent.is_on_right ? -1 : 1;
+  BAGWOOD_INLINE void pass_reach(std::uint32_t branch, const Level& child) const {
+    const Level& parent = levels_[branch / 2];
+    const auto side = static_cast<double>(branch % 2);
+    const double sign = 1 - 2 * side;
+    const double share = side + sign * parent.split->left_share;
     Doubles shift[Vectors];
     for (int v = 0; v < Vectors; ++v) shift[v] = at(parent.shift, v) * sign;
     const double* from = parent.reach;
+    const double* presences = parent.presence;
+    double* reach = child.reach;
     for (std::size_t point = 0, end = points_; point < end;
          ++point, from += kRows, reach += kRows) {
-      const double presence = parent.presence[point];
+      const double presence = presences[point];
 #pragma GCC unroll 8
       for (int v = 0; v < Vectors; ++v) {
         store(reach + v * kWidth, at(from, v) * (share + shift[v] * presence));
       }
     }
-  }
-
-  BAGWOOD_INLINE void turn_right(Level& level) {
-    level.is_on_right = true;
-    level.right_terms = terms_.size();
-    std::copy_n(level.followed_right, kRows, level.followed);
-  }
-
-  /// Replaces the children's terms by the node's. A column that a child lacks is 0 there.
-  BAGWOOD_INLINE void close(const Level& level) {
-    const std::size_t end = terms_.size();
-    for (std::size_t left = level.left_terms, right = level.right_terms;
-         left < level.right_terms || right < end;) {
-      const std::uint32_t left_column = left < level.right_terms ? terms_[left].column : ~0U;
-      const std::uint32_t right_column = right < end ? terms_[right].column : ~0U;
-      const Term absent{std::min(left_column, right_column), nullptr, 0};
-      const Term first = left_column == absent.column ? terms_[left++] : absent;
-      const Term second = right_column == absent.column ? terms_[right++] : absent;
-      *terms_.extend(1) = {absent.column, combine(level, first, second), 0};
+    const double cover = parent.split->cover * share;
+    for (std::size_t point = 0; Pairs && point < points_; ++point) {
+      child.slope[point] = (1 - cover) / (times_[point] + cover * (1 - times_[point]));
     }
-    const std::size_t made = terms_.size() - end;
-    for (std::size_t i = 0; i < made; ++i) terms_[level.left_terms + i] = terms_[end + i];
-    terms_.end_at(terms_.span().data + level.left_terms + made);
   }
 
-  BAGWOOD_INLINE double* combine(const Level& level, const Term& left, const Term& right) {
-    if (left.values == nullptr && right.values == nullptr) {
-      return combine<false, false>(level, left, right, acquire());
-    }
-    if (left.values == nullptr) return combine<false, true>(level, left, right, right.values);
-    if (right.values == nullptr) return combine<true, false>(level, left, right, left.values);
-    release(right.values);
-    return combine<true, true>(level, left, right, left.values);
+  BAGWOOD_INLINE double* slot(std::size_t number) const {
+    return slots_ + number * most_points_ * kRows;
   }
 
+  /// With pairs, it leaves the terms of the integral in slot 0.
   template <bool LeftVaries, bool RightVaries>
-  BAGWOOD_INLINE double* combine(const Level& level, const Term left, const Term right,
-                                 double* result) {
-    const double share = level.node->left_share;
+  BAGWOOD_INLINE void close(const ShapMerge merge) {
+    const Level& level = levels_[merge.level];
+    const double share = level.split->left_share;
     const double* reach = level.reach;
+    const double* presences = level.presence;
+    const double* factors = level.factor;
+    const double* left = slot(merge.left);
+    const double* right = slot(merge.right);
+    double* result = slot(merge.result);
+    double* terms = slot(0);
     Doubles sums[Vectors]{};
     for (std::size_t point = 0, end = points_; point < end; ++point) {
-      const double presence = level.presence[point];
-      const double factor = level.factor[point];
+      const double presence = presences[point];
+      const double factor = factors[point];
 #pragma GCC unroll 8
       for (int v = 0; v < Vectors; ++v) {
         const auto index = static_cast<std::ptrdiff_t>(point * Vectors + v);
-        const Doubles on_left = LeftVaries ? at(left.values, index) : left.constant - Doubles{};
-        const Doubles on_right = RightVaries ? at(right.values, index) : right.constant - Doubles{};
+        const Doubles on_left = LeftVaries ? at(left, index) : merge.left_constant - Doubles{};
+        const Doubles on_right = RightVaries ? at(right, index) : merge.right_constant - Doubles{};
         const Doubles difference = on_left - on_right;
-        sums[v] += at(reach, index) * (difference * factor);
+        const Doubles term = at(reach, index) * (difference * factor);
+        sums[v] += term;
+        if (Pairs) store(terms + index * kWidth, term);
         store(result + index * kWidth,
               on_right + (share + at(level.shift, v) * presence) * difference);
       }
     }
-    double* totals =
-        totals_ + (level.node->condition.feature * width_ + left.column) * ShapRows::kRows;
+    add(level, level.split->column, merge.output, sums);
+    if (Pairs) add_pairs(merge);
+  }
+
+  /// Adds to the entry for the level's column and `other`, or without pairs for its column.
+  BAGWOOD_INLINE void add(const Level& level, std::size_t other, std::size_t output,
+                          const Doubles* integrals) {
+    const std::size_t entry = (Pairs ? level.split->column * rows_.columns : 0) + other;
+    double* sums = sums_ + (entry * rows_.width + output) * rows_.group;
 #pragma GCC unroll 8
     for (int v = 0; v < Vectors; ++v)
-      store(totals + v * kWidth, at(totals, v) + at(level.shift, v) * sums[v]);
-    return result;
+      store(sums + v * kWidth, at(sums, v) + at(level.shift, v) * integrals[v]);
   }
 
-  BAGWOOD_INLINE double* acquire() {
-    return spare_.size() > 0 ? spare_.pop() : arrays_.take(points_ * kRows);
+  template <class Factor>
+  BAGWOOD_INLINE void integrate(const Factor& factor_at, Doubles* sums) const {
+    const double* terms = slot(0);
+    for (std::size_t point = 0, end = points_; point < end; ++point, terms += kRows) {
+      const double factor = factor_at(point);
+#pragma GCC unroll 8
+      for (int v = 0; v < Vectors; ++v) sums[v] += at(terms, v) * factor;
+    }
   }
 
-  BAGWOOD_INLINE void release(double* values) {
-    if (values != nullptr) *spare_.extend(1) = values;
+  /// Each column above the node is met at its deepest level, which hides those higher up.
+  BAGWOOD_NOINLINE void add_pairs(const ShapMerge& merge) {
+    const Level& level = levels_[merge.level];
+    Doubles if_strayed[Vectors]{};
+    integrate([&](std::size_t point) { return 1 / (times_[point] - 1); }, if_strayed);
+    for (std::size_t above = 0; above < merge.level; ++above) levels_[above].is_hidden = false;
+    levels_[level.split->earlier / 2].is_hidden = true;
+    for (std::size_t above = merge.level - 1; above > 0; --above) {
+      const Level& ancestor = levels_[above];
+      const Level& below = levels_[above + 1];
+      levels_[ancestor.split->earlier / 2].is_hidden = true;
+      if (ancestor.is_hidden) continue;
+      Doubles sums[Vectors]{};
+      integrate([slope = below.slope](std::size_t point) { return slope[point]; }, sums);
+      const double* has_followed = followed(below.split->branch);
+#pragma GCC unroll 8
+      for (int v = 0; v < Vectors; ++v) {
+        sums[v] = at(has_followed, v) > 0 ? sums[v] : if_strayed[v];
+      }
+      add(level, ancestor.split->column, merge.output, sums);
+    }
   }
 
   const ShapTree& tree_;
-  const Quadrature& quadrature_;
   ShapRows& rows_;
-  std::size_t points_;
-  std::size_t width_;
-  std::vector<Level> levels_;
+  const ShapSplit above_root_{{}, 0, 0, 0, 0, 1, 1};
+  std::size_t most_points_;
+  Buffer<Level> levels_;
   Buffer<double> memory_;
-  List<Term> terms_;  ///< Those of finished subtrees whose parents are open, by ascending column.
-  Stack<double> arrays_;
-  List<double*> spare_;
+  double* slots_ = nullptr;
 
   std::size_t first_ = 0;
+  std::size_t count_ = 0;
+  std::size_t points_ = 0;  ///< In this pass.
   std::size_t work_ = 0;
-  const double* cells_ = nullptr;
-  double* totals_ = nullptr;
+  const double* times_ = nullptr;  ///< t, by point.
+  const double* weights_ = nullptr;
+  double* sums_ = nullptr;
 };
 
 /// Takes rows from `first` while more than `fewest` are left, and returns where it stopped.
-template <int Vectors>
-std::size_t explain_rows(const ShapTree& tree, const Quadrature& quadrature, ShapRows& rows,
-                         std::size_t first, std::size_t fewest, Worker& worker) {
-  if (first + fewest >= rows.count) return first;
-  Explainer<Vectors> explainer(tree, quadrature, rows);
-  for (; first + fewest < rows.count; first += Explainer<Vectors>::kRows)
+template <int Vectors, bool Pairs>
+std::size_t explain_rows(const ShapTree& tree, ShapRows& rows, std::size_t first,
+                         std::size_t fewest, Worker& worker) {
+  if (first + fewest >= rows.splitter.size()) return first;
+  Explainer<Vectors, Pairs> explainer(tree, rows);
+  for (; first + fewest < rows.splitter.size(); first += Vectors * kWidth)
     explainer.run(first, worker);
   return first;
 }
 
+template <bool Pairs>
+void explain_block(const ShapTree& tree, ShapRows& rows, Worker& worker) {
+  static_assert(ShapRows::kWideGroup % (8 * kWidth) == 0 && ShapRows::kNarrowGroup % kWidth == 0);
+  const bool is_wide = rows.group == ShapRows::kWideGroup;
+  const std::size_t done = is_wide ? explain_rows<8, Pairs>(tree, rows, 0, 2 * kWidth, worker) : 0;
+  explain_rows<1, Pairs>(tree, rows, done, 0, worker);
+}
+
 }  // namespace
 
-void add_shap_values(const ShapTree& tree, const Quadrature& quadrature, ShapRows& rows,
-                     Worker& worker) {
+void add_shap_values(const ShapTree& tree, ShapRows& rows, Worker& worker) {
   worker.check();
-  if (tree.depth == 0) return;
-  const bool is_huge = tree.depth * quadrature.points.size() > 1 << 18;
-  const std::size_t done =
-      is_huge ? 0 : explain_rows<8>(tree, quadrature, rows, 0, 2 * kWidth, worker);
-  explain_rows<1>(tree, quadrature, rows, done, 0, worker);
+  if (tree.splits.empty()) return;
+  (rows.has_pairs ? explain_block<true> : explain_block<false>)(tree, rows, worker);
 }
 
 BAGWOOD_KERNEL_END

@@ -7,6 +7,29 @@
 #include "score/average.hpp"
 
 namespace bagwood {
+namespace {
+
+void check_draws(const TrainingData& data) {
+  const std::size_t rows = data.features.rows();
+  for (const Draw& draw : data.draws) {
+    require<InvalidData>(!draw.sampler || draw.sampler->rows() == rows,
+                         "The samples were drawn from other rows than the ", rows, " of X");
+  }
+  for (std::size_t row = 0; data.units != nullptr && row < rows; ++row) {
+    require<InvalidData>(static_cast<std::uint32_t>(data.units[row]) < rows, "The unit of row ",
+                         row, " is not a number from 0 to ", rows - 1);
+  }
+}
+
+/// Gives every row a count above 0 if its unit has one.
+void spread_over_units(const std::int32_t* units, std::vector<std::uint32_t>& counts,
+                       std::vector<std::uint32_t>& by_unit) {
+  by_unit.assign(counts.size(), 0);
+  for (std::size_t row = 0; row < counts.size(); ++row) by_unit[units[row]] |= counts[row];
+  for (std::size_t row = 0; row < counts.size(); ++row) counts[row] = by_unit[units[row]];
+}
+
+}  // namespace
 
 void check_shapes(const Forest& forest, const TrainingData& data) {
   check_table(forest, data.features);
@@ -20,10 +43,14 @@ void check_shapes(const Forest& forest, const TrainingData& data) {
       "y does not have the rows of X and the model's outputs and classes");
   require<InvalidData>(data.draws.size() == forest.size(), "Expected a draw for each of ",
                        forest.size(), " trees, got ", data.draws.size());
-  for (const Draw& draw : data.draws) {
-    require<InvalidData>(!draw.sampler || draw.sampler->rows() == rows,
-                         "The samples were drawn from other rows than the ", rows, " of X");
-  }
+  check_draws(data);
+}
+
+bool are_unequal(const double* weights, std::size_t rows) {
+  if (weights == nullptr) return false;
+  const double greatest = *std::max_element(weights, weights + rows);
+  return std::any_of(weights, weights + rows,
+                     [&](double weight) { return weight != 0 && weight != greatest; });
 }
 
 void count_rows(const TrainingData& data, std::size_t tree, std::vector<std::uint32_t>& counts) {
@@ -35,6 +62,7 @@ void count_rows(const TrainingData& data, std::size_t tree, std::vector<std::uin
 
 std::vector<RowSet> left_out_rows(const TrainingData& data, const Execution& execution,
                                   std::size_t step) {
+  check_draws(data);
   const std::size_t rows = data.features.rows();
   std::vector<std::uint8_t> is_wanted(rows);
   for (std::size_t row = 0; row < rows; row += step) is_wanted[row] = is_present(data, row) ? 1 : 0;
@@ -43,13 +71,31 @@ std::vector<RowSet> left_out_rows(const TrainingData& data, const Execution& exe
   run_parallel(left_out.size(), threads_for(nanoseconds, execution), execution,
                [&](Worker& worker) {
                  std::vector<std::uint32_t> counts;
+                 std::vector<std::uint32_t> by_unit;
                  for (std::size_t tree = 0; worker.next(tree);) {
                    count_rows(data, tree, counts);
+                   if (data.units != nullptr) spread_over_units(data.units, counts, by_unit);
                    left_out[tree] =
                        RowSet(rows, [&](std::size_t row) { return counts[row] < is_wanted[row]; });
                  }
                });
   return left_out;
+}
+
+std::vector<std::uint32_t> first_votes(const std::vector<RowSet>& left_out, std::size_t rows) {
+  std::vector<std::uint32_t> first(rows);
+  for (std::size_t row = 0; row < rows; ++row) {
+    while (first[row] < left_out.size() && !left_out[first[row]].contains(row)) ++first[row];
+  }
+  return first;
+}
+
+void predict_out_of_bag(const Forest& forest, const TrainingData& data, double* predictions,
+                        Voting voting, const Execution& execution) {
+  require<InvalidData>(data.draws.size() == forest.size(), "Expected a draw for each of ",
+                       forest.size(), " trees, got ", data.draws.size());
+  const std::vector<RowSet> voters = left_out_rows(data, execution);
+  average_trees({forest, data.features, voters.data()}, predictions, voting, execution);
 }
 
 TreeByTree::TreeByTree(const Forest& forest, const Table& table)

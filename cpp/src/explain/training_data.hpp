@@ -14,16 +14,27 @@ namespace bagwood {
 /// Throws InvalidData unless the data has the forest's shape, and a draw for each tree.
 void check_shapes(const Forest& forest, const TrainingData& data);
 
-inline bool is_present(const TrainingData& data, std::size_t row) {
-  return data.weights == nullptr || data.weights[row] != 0;
+/// `weights` may be null.
+inline bool is_present(const double* weights, std::size_t row) {
+  return weights == nullptr || weights[row] != 0;
 }
+
+inline bool is_present(const TrainingData& data, std::size_t row) {
+  return is_present(data.weights, row);
+}
+
+/// Whether the rows that are present differ in weight.
+bool are_unequal(const double* weights, std::size_t rows);
 
 /// How often the tree drew each row.
 void count_rows(const TrainingData& data, std::size_t tree, std::vector<std::uint32_t>& counts);
 
-/// For each tree, the rows that it left out, among every `step`-th.
+/// For each tree, the rows that it left out with their whole units, among every `step`-th.
 std::vector<RowSet> left_out_rows(const TrainingData& data, const Execution& execution,
                                   std::size_t step = 1);
+
+/// For each row, the first tree that left it out, or else the number of trees.
+std::vector<std::uint32_t> first_votes(const std::vector<RowSet>& left_out, std::size_t rows);
 
 /// One thread's means of taking chosen rows through one tree after another.
 class TreeByTree {

@@ -3,8 +3,6 @@
 #include "bagwood/error.hpp"
 #include "bagwood/explain.hpp"
 #include "base/check.hpp"
-#include "explain/training_data.hpp"
-#include "score/average.hpp"
 
 namespace bagwood {
 
@@ -24,8 +22,7 @@ void predict_out_of_bag(const Forest& forest, const Table& features, const Sampl
   TrainingData data{features, Targets(), {}};
   for (std::size_t member = 0; member < forest.size(); ++member)
     data.draws.push_back({sampler, member});
-  const std::vector<RowSet> voters = left_out_rows(data, execution);
-  average_trees({forest, features, voters.data()}, predictions, voting, execution);
+  predict_out_of_bag(forest, data, predictions, voting, execution);
 }
 
 }  // namespace bagwood

@@ -14,7 +14,7 @@ from bagwood._fitting.catalog import public
 from bagwood._fitting.dataset import refuse_several_outputs
 from bagwood._fitting.generic import GenericMembers, scoring_method
 from bagwood._fitting.member_list import estimators_of
-from bagwood._fitting.out_of_bag import Metric
+from bagwood._fitting.metrics import Scoring
 from bagwood._types import Data, Floats, Seed
 
 
@@ -40,9 +40,9 @@ class BaggingClassifier(Bag, Classifier):
         Whether each member's rows are drawn with replacement.
     bootstrap_features : bool, default=False
         Whether each member's columns are drawn with replacement.
-    oob_score : bool or callable, default=False
-        Whether to score each row by the members that did not draw it. The score is accuracy, or
-        that of a callable ``metric(y, prediction)``.
+    oob_score : bool, str or callable, default=False
+        Whether to score each row by the members that did not draw it. The score is accuracy, or one
+        of scikit-learn's scorer names, or a callable ``metric(y, prediction)``.
     warm_start : bool, default=False
         Keep the members that are there, and add more up to `n_estimators`.
     n_jobs : int or None, default=None
@@ -107,7 +107,7 @@ class BaggingClassifier(Bag, Classifier):
         max_features: float | str = 1.0,
         bootstrap: bool = True,
         bootstrap_features: bool = False,
-        oob_score: bool | Metric = False,
+        oob_score: bool | Scoring = False,
         warm_start: bool = False,
         n_jobs: int | None = None,
         random_state: Seed = None,
@@ -208,9 +208,9 @@ class BaggingRegressor(Bag, Regressor):
         Whether each member's rows are drawn with replacement.
     bootstrap_features : bool, default=False
         Whether each member's columns are drawn with replacement.
-    oob_score : bool or callable, default=False
-        Whether to score each row by the members that did not draw it. The score is R², or that of a
-        callable ``metric(y, prediction)``.
+    oob_score : bool, str or callable, default=False
+        Whether to score each row by the members that did not draw it. The score is R², or one of
+        scikit-learn's scorer names, or a callable ``metric(y, prediction)``.
     warm_start : bool, default=False
         Keep the members that are there, and add more up to `n_estimators`.
     n_jobs : int or None, default=None
@@ -267,7 +267,7 @@ class BaggingRegressor(Bag, Regressor):
         max_features: float | str = 1.0,
         bootstrap: bool = True,
         bootstrap_features: bool = False,
-        oob_score: bool | Metric = False,
+        oob_score: bool | Scoring = False,
         warm_start: bool = False,
         n_jobs: int | None = None,
         random_state: Seed = None,

@@ -19,11 +19,13 @@ from bagwood._fitting import columns as _columns
 from bagwood._fitting.catalog import public
 from bagwood._fitting.state import FittedState
 from bagwood._fitting.task import Classification, Regression, Task
+from bagwood._inspection import shapley as _shapley
 from bagwood._released.estimators import upgrade_pickle
 from bagwood._types import Array, Data, Floats, Path, Seed
 
 if TYPE_CHECKING:
     import onnx
+    import shap
     import sklearn.base
 
 # Attributes that are made from the state, and that a pickle therefore leaves out.
@@ -125,10 +127,33 @@ class Estimator(BaseEstimator):
 
         return to_onnx(self.__bagwood_state__())
 
-    def shap_values(self, X: Data) -> Floats | list[Floats]:
-        """Tell how much each feature moves each prediction away from `expected_value_`.
+    def shap_values(self, X: Data, background: Data = None) -> Floats | list[Floats]:
+        """Tell how much each column moves each prediction, as exact Shapley values.
 
-        These are exact, path-dependent Shapley values, as `shap.TreeExplainer` gives them.
+        A call with a few rows keeps the unpacked trees, in at most 256 MiB, so that later ones are
+        several times as quick.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or frame of shape (n_rows, n_features)
+            The rows to explain.
+        background : array, sparse matrix or frame, default=None
+            Rows to compare with, such as 100 of the training rows. A row's values then add up from
+            their mean prediction. With None they add up from `expected_value_`, and are the
+            path-dependent values that `shap.TreeExplainer` gives.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_features)
+            Its columns are those of X, in their order, and one that the model lacks gets 0. It has
+            a last axis of classes or outputs if there are several. A classifier with several
+            outputs gives a list of such arrays.
+        """
+        state = self.__bagwood_state__()
+        return state.by_output(_shapley.shap_values(state, X, background))
+
+    def shap_interaction_values(self, X: Data) -> Floats | list[Floats]:
+        """Divide each path-dependent SHAP value into a main effect and interactions.
 
         Parameters
         ----------
@@ -137,22 +162,42 @@ class Estimator(BaseEstimator):
 
         Returns
         -------
-        ndarray of shape (n_rows, n_features)
-            It has a last axis of classes or outputs if there are several. A classifier with
-            several outputs gives a list of such arrays.
+        ndarray of shape (n_rows, n_features, n_features)
+            Each pair of the columns of X has half of its interaction on either side of the
+            diagonal, and the sums over either axis are `shap_values`. Classes and outputs are as
+            there.
         """
         state = self.__bagwood_state__()
-        with state.match(X).table() as table:
-            values = _core.shap_values(state.forest, table, state.signature.is_hard, state.threads)
-        return state.by_output(values)
+        return state.by_output(_shapley.interaction_values(state, X))
+
+    def explain(self, X: Data, background: Data = None, *, label: Any = None) -> "shap.Explanation":
+        """Give SHAP values in the form that shap's plots take. It needs bagwood's extra `shap`.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or frame of shape (n_rows, n_features)
+            The rows to explain.
+        background : array, sparse matrix or frame, default=None
+            As for `shap_values`.
+        label : a class, default=None
+            The class to explain. None is the second of two classes, and all of more than two.
+
+        Returns
+        -------
+        shap.Explanation
+            It has the columns' names, the base values, and the rows with their categories' names.
+            Its shape is (n_rows, n_features), with a last axis for several classes or outputs.
+        """
+        return _shapley.explanation(self.__bagwood_state__(), X, background, label)
 
     @property
     def expected_value_(self) -> Floats | list[Floats]:
         """The prediction when no feature is known: a value for each class or output."""
         state = self.__bagwood_state__()
-        if not state.is_native:
-            raise AttributeError("This needs every member to be one of bagwood's trees.")
-        expected = _core.expected_value(state.forest, state.signature.is_hard, state.threads)
+        try:
+            expected = _shapley.expected_value(state)
+        except (TypeError, _core.InvalidParameterError) as error:  # The model has no SHAP values.
+            raise AttributeError(str(error)) from None
         return state.by_output(expected) if state.classes else expected
 
     def __bagwood_task__(self) -> Task:

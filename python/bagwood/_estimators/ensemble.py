@@ -19,6 +19,7 @@ from bagwood._fitting.context import Job, context_of
 from bagwood._fitting.dataset import Dataset, read_features, with_classes
 from bagwood._fitting.growth import Growth
 from bagwood._fitting.member_list import MemberList, estimators_of, join
+from bagwood._fitting.metrics import Scoring, metric_for
 from bagwood._fitting.provenance import FitSettings
 from bagwood._fitting.sampling import Sampling
 from bagwood._fitting.state import FittedState, state_of
@@ -39,7 +40,7 @@ class Ensemble(MetaEstimatorMixin, Estimator):
     # A kind of forest that lacks one of these parameters behaves as with this value.
     bootstrap: bool = True
     max_samples: float | None = None
-    oob_score: bool | _out_of_bag.Metric = False
+    oob_score: bool | Scoring = False
     warm_start: bool = False
 
     estimator_: Any
@@ -165,7 +166,10 @@ class Ensemble(MetaEstimatorMixin, Estimator):
         _parameters.threads(self.n_jobs)
         _parameters.flag("warm_start", self.warm_start)
         self._is_hard()
-        wants_score = callable(self.oob_score) or _parameters.flag("oob_score", self.oob_score)
+        is_named = callable(self.oob_score) or isinstance(self.oob_score, str)
+        wants_score = is_named or _parameters.flag("oob_score", self.oob_score)
+        if is_named:
+            metric_for(self.oob_score, self.__bagwood_task__(), "oob_score")
         if not _parameters.flag("bootstrap", self.bootstrap) and wants_score:
             raise ValueError("Out of bag estimation only available if bootstrap=True.")
 

@@ -15,7 +15,7 @@ from bagwood._fitting.members import NativeMembers
 from bagwood._fitting.provenance import FitSettings
 from bagwood._fitting.state import FittedState
 from bagwood._fitting.task import Regression, Task
-from bagwood._inspection.out_of_bag import Training
+from bagwood._inspection.training import Training
 from bagwood._types import Data, Floats
 
 
@@ -52,9 +52,9 @@ class QuantileForestRegressor(RandomForestRegressor):
         The least decrease in impurity, times the node's share of the weight, that earns a split.
     bootstrap : bool, default=True
         Whether each tree's rows are drawn with replacement. Otherwise every tree gets every row.
-    oob_score : bool or callable, default=False
-        Whether to score each row by the trees that did not draw it. The score is R², or that of a
-        callable ``metric(y, prediction)``.
+    oob_score : bool, str or callable, default=False
+        Whether to score each row by the trees that did not draw it. The score is R², or one of
+        scikit-learn's scorer names, or a callable ``metric(y, prediction)``.
     n_jobs : int or None, default=None
         The threads to use. None and -1 are every core that the process may use, and -2 is all but
         one. Results do not depend on it.
@@ -167,7 +167,10 @@ class QuantileForestRegressor(RandomForestRegressor):
         if sampler is not None and training.weights is not None:
             within = sampler.weights_within_groups()
             weights = np.sign(training.weights) * (within if within.size else 1)
-        with training.for_core(weights, check=bool(self.warm_start)) as core_data:
+        training.weights = weights
+        if self.warm_start:
+            training.check_features()
+        with training.for_core() as core_data:
             forest = _core.with_quantiles(state.forest, core_data, state.threads)
         state = replace(state, members=NativeMembers(forest, state.members.provenance))
         return super()._finish(state, settings, data)

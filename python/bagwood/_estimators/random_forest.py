@@ -6,7 +6,7 @@ from bagwood._estimators.base import Classifier, Regressor
 from bagwood._estimators.decision_tree import DecisionTreeClassifier, DecisionTreeRegressor
 from bagwood._estimators.forest import Forest
 from bagwood._fitting.catalog import public
-from bagwood._fitting.out_of_bag import Metric
+from bagwood._fitting.metrics import Scoring
 from bagwood._types import Data, Floats, Seed
 
 
@@ -36,9 +36,9 @@ class RandomForestClassifier(Classifier, Forest):
         The least decrease in impurity, times the node's share of the weight, that earns a split.
     bootstrap : bool, default=True
         Whether each tree's rows are drawn with replacement. Otherwise every tree gets every row.
-    oob_score : bool or callable, default=False
-        Whether to score each row by the trees that did not draw it. The score is accuracy, or that
-        of a callable ``metric(y, prediction)``.
+    oob_score : bool, str or callable, default=False
+        Whether to score each row by the trees that did not draw it. The score is accuracy, or one
+        of scikit-learn's scorer names, or a callable ``metric(y, prediction)``.
     n_jobs : int or None, default=None
         The threads to use. None and -1 are every core that the process may use, and -2 is all but
         one. Results do not depend on it.
@@ -123,7 +123,7 @@ class RandomForestClassifier(Classifier, Forest):
         max_leaf_nodes: int | None = None,
         min_impurity_decrease: float = 0.0,
         bootstrap: bool = True,
-        oob_score: bool | Metric = False,
+        oob_score: bool | Scoring = False,
         n_jobs: int | None = None,
         random_state: Seed = None,
         verbose: int = 0,
@@ -164,9 +164,9 @@ class RandomForestRegressor(Regressor, Forest):
         The least decrease in impurity, times the node's share of the weight, that earns a split.
     bootstrap : bool, default=True
         Whether each tree's rows are drawn with replacement. Otherwise every tree gets every row.
-    oob_score : bool or callable, default=False
-        Whether to score each row by the trees that did not draw it. The score is R², or that of a
-        callable ``metric(y, prediction)``.
+    oob_score : bool, str or callable, default=False
+        Whether to score each row by the trees that did not draw it. The score is R², or one of
+        scikit-learn's scorer names, or a callable ``metric(y, prediction)``.
     n_jobs : int or None, default=None
         The threads to use. None and -1 are every core that the process may use, and -2 is all but
         one. Results do not depend on it.
@@ -238,7 +238,7 @@ class RandomForestRegressor(Regressor, Forest):
         max_leaf_nodes: int | None = None,
         min_impurity_decrease: float = 0.0,
         bootstrap: bool = True,
-        oob_score: bool | Metric = False,
+        oob_score: bool | Scoring = False,
         n_jobs: int | None = None,
         random_state: Seed = None,
         verbose: int = 0,

@@ -1,25 +1,80 @@
-"""Scoring out-of-bag predictions."""
+"""The one scorer of out-of-bag predictions, behind `oob_score_`, the curve and the importances."""
 
 import warnings
-from collections.abc import Callable
-from dataclasses import replace
-from typing import TypeAlias
+from dataclasses import dataclass, replace
 
 import numpy as np
-from sklearn.metrics import r2_score
 
-from bagwood._core import most_probable
+from bagwood import _core
 from bagwood._data.targets import Targets
 from bagwood._fitting.dataset import Dataset
+from bagwood._fitting.metrics import Metric, Scoring, metric_for
 from bagwood._fitting.provenance import FitSettings
 from bagwood._fitting.state import FittedState
 from bagwood._types import Array, Floats
 
-Metric: TypeAlias = Callable[[Array, Array], float]
 
-# Weighted draws leave out the heavy rows least often, so those that lack a vote are not a fair
-# sample. Past this share, a score on the rest says little about new data.
-_MOST_WITHOUT_A_VOTE = 0.1
+@dataclass(frozen=True)
+class OutOfBagScorer:
+    """Predictions have the outputs side by side, and NaN in the rows that no member left out.
+
+    `weights` are those of the draws. Every row that has one counts alike.
+    """
+
+    metric: Metric
+    targets: Targets
+    weights: Floats | None
+
+    def coverage(self, predictions: Floats) -> _core.Coverage:
+        return _core.Coverage(self.targets.encoded, self.targets.sizes, self.weights, predictions)
+
+    def scored_rows(self, predictions: Floats) -> Array:
+        """The rows that have a vote and a weight."""
+        has_vote = ~np.isnan(predictions[:, 0])
+        return np.flatnonzero(has_vote if self.weights is None else has_vote & (self.weights > 0))
+
+    def score(self, predictions: Floats) -> float:
+        """The metric, or NaN if the rows that have a vote cannot stand for the rest."""
+        if not self.coverage(predictions).is_enough:
+            return np.nan
+        return self.score_rows(predictions, self.scored_rows(predictions))
+
+    def score_rows(self, predictions: Floats, rows: Array) -> float:
+        """The metric on some of the scored rows."""
+        targets = self.targets
+        if len(rows) < len(predictions):
+            targets, predictions = (
+                replace(targets, encoded=targets.encoded[rows]),
+                predictions[rows],
+            )
+        if self.metric.function is not None:
+            return self.metric.function(targets, predictions)
+        return _core.out_of_bag_score(targets.encoded, targets.sizes, None, predictions)
+
+    def warn(self, coverage: _core.Coverage, result: str, stacklevel: int) -> None:
+        """Say how many rows have no vote, and what that means for the result of this name."""
+        if coverage.is_enough:
+            outcome = f"They are NaN, and {result} leaves them out."
+        elif coverage.rows_without_vote == coverage.rows:
+            outcome = (
+                f"That is all of them, so {result} is NaN. Use more estimators or a lower "
+                "max_samples."
+            )
+        else:
+            labels = [label for classes in self.targets.classes for label in classes.tolist()]
+            worst = coverage.worst_class
+            what = "the total weight" if worst is None else f"class {labels[worst]!r}"
+            outcome = (
+                f"The weighted draws leave {coverage.worst_share:.0%} of {what} without a vote, so "
+                f"{result} is NaN. Lower max_samples, use more estimators or, in a forest, "
+                'class_weight="balanced_subsample"; or score on held-out rows.'
+            )
+        message = (
+            "Some inputs do not have OOB scores. This probably means too few estimators were used "
+            f"to compute any reliable oob estimates. {coverage.rows_without_vote} rows were in "
+            f"every sample. {outcome}"
+        )
+        warnings.warn(message, UserWarning, stacklevel=stacklevel + 1)
 
 
 def check_targets(targets: Targets) -> None:
@@ -32,7 +87,7 @@ def check_targets(targets: Targets) -> None:
 
 
 def with_results(
-    state: FittedState, settings: FitSettings, data: Dataset, oob_score: bool | Metric
+    state: FittedState, settings: FitSettings, data: Dataset, oob_score: bool | Scoring
 ) -> FittedState:
     """Add `oob_score_` and the out-of-bag predictions to a state that was just fitted."""
     for index, member in enumerate(state.members.provenance):
@@ -42,68 +97,12 @@ def with_results(
                 "fitted on the same rows, weights, groups, max_samples and random_state."
             )
     predictions = state.members.out_of_bag(state.batch(data.features))
-    metric = oob_score if callable(oob_score) else None
+    metric = metric_for(oob_score, state.task, "oob_score")
+    scorer = OutOfBagScorer(metric, data.targets, data.weights)
+    if (coverage := scorer.coverage(predictions)).rows_without_vote:
+        scorer.warn(coverage, "oob_score_", stacklevel=5)
     return replace(
         state,
-        results={"oob_score_": score(predictions, data.targets, data.weights, metric)},
+        results={**state.results, "oob_score_": scorer.score(predictions)},
         row_results=state.task.out_of_bag_attributes(predictions, data.targets),
-    )
-
-
-def score(
-    predictions: Floats, targets: Targets, weights: Floats | None, metric: Metric | None
-) -> float:
-    """`predictions` has the outputs side by side, and NaN in the rows that no member left out."""
-    present = np.ones(len(predictions), bool) if weights is None else weights > 0
-    unvoted = np.isnan(predictions[:, 0]) & present
-    scored = present & ~unvoted
-    if unvoted.any():
-        problem = _why_misleading(unvoted, present, targets, weights)
-        message = (
-            "Some inputs do not have OOB scores. This probably means too few estimators were used "
-            f"to compute any reliable oob estimates. {unvoted.sum()} rows were in every sample. "
-        )
-        outcome = problem or "They are NaN, and oob_score_ leaves them out."
-        warnings.warn(message + outcome, UserWarning, stacklevel=6)
-        if problem:
-            return np.nan
-
-    guess = predictions
-    if targets.classes:
-        by_output = np.split(guess, np.cumsum(targets.sizes)[:-1], axis=1)
-        guess = np.column_stack(list(map(most_probable, by_output)))
-    truth, guess = (array if scored.all() else array[scored] for array in (targets.encoded, guess))
-    if metric is not None:
-        return metric(*(array[:, 0] if targets.outputs == 1 else array for array in (truth, guess)))
-    if targets.classes:
-        return float((truth == guess).all(axis=1).mean())
-    spreads = len(truth) * truth.var(axis=0)
-    if not spreads.all():  # r2_score has rules for this, but its checks outlast a small fit.
-        return float(r2_score(truth, guess))
-    return float(np.mean(1 - np.square(truth - guess).sum(axis=0) / spreads))
-
-
-def _why_misleading(
-    unvoted: Array, present: Array, targets: Targets, weights: Floats | None
-) -> str | None:
-    if np.array_equal(unvoted, present):
-        return (
-            "That is all of them, so oob_score_ is NaN. Use more estimators or a lower max_samples."
-        )
-    if weights is None or np.ptp(weights[present]) == 0:
-        return None
-    shares = {"the total weight": weights[unvoted].sum() / weights.sum()}
-    for classes, codes in zip(targets.classes, targets.encoded.T, strict=False):
-        rows, lost = (
-            np.bincount(codes[chosen], minlength=len(classes)) for chosen in (present, unvoted)
-        )
-        for label, share in zip(classes.tolist(), lost / np.maximum(rows, 1), strict=True):
-            shares[f"class {label!r}"] = share
-    what = max(shares, key=shares.__getitem__)
-    if shares[what] <= _MOST_WITHOUT_A_VOTE:
-        return None
-    return (
-        f"The weighted draws leave {shares[what]:.0%} of {what} without a vote, so oob_score_ is "
-        "NaN. Lower max_samples, use more estimators or, in a forest, "
-        'class_weight="balanced_subsample"; or score on held-out rows.'
     )

@@ -29,6 +29,7 @@ class Task:
     criteria: ClassVar[Mapping[str, Criterion]]  # The first is the default.
     score_name: ClassVar[str]
     can_merge: ClassVar[bool] = True  # Whether forests of different rows add up to one model.
+    has_out_of_bag_score: ClassVar[bool] = True  # Whether y can tell how good a prediction is.
 
     def read_targets(self, y: Data, rows: int, *, warn_of_column: bool = False) -> Targets:
         """Check and encode the user's y."""
@@ -48,6 +49,10 @@ class Task:
         return _core.train(
             table, targets.encoded, targets.sizes, options, sampling, weights, threads, progress
         )
+
+    def own_metric(self) -> Callable[[Targets, Floats], float] | None:
+        """The score of rows by width predictions, unless `score_name` is accuracy or R²."""
+        return None
 
     def out_of_bag_attributes(self, predictions: Floats, targets: Targets) -> dict[str, Any]:
         """Name and shape the out-of-bag predictions as the estimator shows them."""

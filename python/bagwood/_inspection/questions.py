@@ -1,0 +1,73 @@
+"""A tree's splits, in words."""
+
+from functools import cache
+
+import numpy as np
+
+from bagwood._core import Kind
+from bagwood._data.schema import NUMBERS, Column
+from bagwood._data.signature import Signature
+from bagwood._inspection.columns import readable
+from bagwood._inspection.tree_arrays import TreeArrays
+from bagwood._types import Array
+
+_MOST_NAMED = 3  # Categories in a question.
+_HALF_A_DAY = 43_200 * 10**9
+
+
+class Questions:
+    def __init__(self, nodes: TreeArrays, signature: Signature, names: Array) -> None:
+        self._nodes, self._schema, self._names = nodes, signature.schema, names
+        self._categories = cache(lambda: nodes.forest.shape().category_values())
+        self._is_daily = cache(self._splits_between_days)
+
+    def of(self, node: int) -> tuple[str, str]:
+        """What an inner node reads, and what holds of the known values that go left."""
+        position, threshold = int(self._nodes.feature[node]), self._nodes.threshold[node]
+        column, name = self._schema.get(position, NUMBERS), str(self._names[position])
+        if np.isnan(threshold):
+            return name, self._subset(node, position, column)
+        if np.isinf(threshold):
+            return name, "is known" if threshold > 0 else "is missing"
+        if column.kind in (Kind.timestamp, Kind.duration):
+            return name, f"≤ {self._time(position, column, threshold)}"
+        if column.names:
+            return name, f"≤ {readable(column, np.floor([threshold]))[0]}"
+        return name, f"≤ {_number(threshold)}"
+
+    def _subset(self, node: int, position: int, column: Column) -> str:
+        """Name the categories on the side that has fewer."""
+        [left] = self._nodes.forest.left_categories([node])
+        right = np.setdiff1d(self._categories()[position], left)
+        is_left = len(left) <= len(right)
+        side = np.asarray(left) if is_left else right
+        if not len(side):
+            return "is missing" if is_left else "is known"
+        names = readable(column, side[:_MOST_NAMED]).tolist()
+        named = ", ".join(f"{one:.15g}" if isinstance(one, float) else one for one in names)
+        more = f" or {len(side) - _MOST_NAMED:,} more" if len(side) > _MOST_NAMED else ""
+        return f"is {'' if is_left else 'not '}{named}{more}"
+
+    def _time(self, position: int, column: Column, threshold: float) -> str:
+        [time] = readable(column, np.array([threshold]))
+        if column.kind == Kind.duration:
+            return str(time.astype("m8[s]" if abs(threshold) >= 60e9 else "m8[us]").item())
+        if self._is_daily(position):
+            return str(time.astype("M8[D]"))
+        # A threshold that float32 holds is the middle between two times only to some minutes.
+        unit = "m" if np.float32(threshold) == threshold else "s"
+        return str(time.astype(f"M8[{unit}]")).replace("T", " ")
+
+    def _splits_between_days(self, position: int) -> bool:
+        """Midway between two dates is noon or midnight, but for rounding and summer time."""
+        thresholds = self._nodes.threshold[self._nodes.feature == position]
+        thresholds = thresholds[np.isfinite(thresholds)]
+        times = readable(self._schema[position], thresholds).view(np.int64)
+        errors = np.abs((times + _HALF_A_DAY // 2) % _HALF_A_DAY - _HALF_A_DAY // 2)
+        rounding = 2 * np.abs(np.spacing(thresholds.astype(np.float32)))
+        has_zone = (times != thresholds.astype(np.int64)).any()
+        return bool((errors <= rounding + has_zone * 1800e9).all())
+
+
+def _number(value: float) -> str:
+    return f"{value:,.1f}" if 1e4 <= abs(value) < 1e15 else f"{value:.6g}"

@@ -1,0 +1,228 @@
+"""The data that an ensemble was fitted on, given again, with each member's sample of it."""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from sklearn.pipeline import Pipeline
+
+from bagwood import _core
+from bagwood._data.features import Features
+from bagwood._data.targets import Targets, read_groups
+from bagwood._fitting.dataset import with_classes
+from bagwood._fitting.metrics import Metric
+from bagwood._fitting.out_of_bag import OutOfBagScorer
+from bagwood._fitting.provenance import FitSettings, known_seed
+from bagwood._fitting.state import FittedState, state_of
+from bagwood._fitting.weights import ensemble_weights
+from bagwood._types import Array, Data, Floats
+
+# A sampler, or None if the member had every row, and the member's number.
+Draw = tuple[_core.Sampler | None, int]
+
+
+class OtherDataError(ValueError):
+    """X and y are not those that the model was fitted on."""
+
+
+def last_step(model: Any) -> Any:
+    """The estimator that a pipeline ends in, or else the model itself."""
+    while isinstance(model, Pipeline):
+        model = model[-1]
+    return model
+
+
+def through_pipeline(model: Any, X: Data) -> tuple[Any, Data, Array | None]:
+    """The last step, X as that step gets it, and the names that earlier steps give its columns."""
+    names = None
+    while isinstance(model, Pipeline):
+        if len(model) > 1:
+            X = model[:-1].transform(X)
+            given, names = names, None
+            with suppress(AttributeError):  # Some step does not name its output.
+                names = model[:-1].get_feature_names_out(given)
+        model = model[-1]
+    return model, X, names
+
+
+class Training:
+    def __init__(
+        self,
+        state: FittedState,
+        features: Features,
+        targets: Targets,
+        sample_weight: Data = None,
+        groups: Data = None,
+    ) -> None:
+        self.state, self.features, self.targets = state, features, targets
+        self.names = state.column_names()
+        self.weights: Floats | None = None  # These two are those of the draws.
+        self.groups: Array | None = None
+        self.draws: list[Draw] = []
+        samplers: dict[FitSettings, _core.Sampler | None] = {}
+        for index, member in enumerate(state.members.provenance):
+            settings, seed = member.settings, known_seed(member, index)
+            if settings not in samplers:
+                samplers[settings] = self._sampler(settings, seed, sample_weight, groups)
+            self.draws.append((samplers[settings], member.number))
+
+    @classmethod
+    def read(
+        cls, call: str, model: Any, X: Data, y: Data, sample_weight: Data, groups: Data
+    ) -> "Training":
+        """Read a user's arguments to the function `call`, and refuse any but the training data."""
+        ensemble, transformed, names = through_pipeline(model, X)
+        if not hasattr(ensemble, "n_estimators"):
+            raise TypeError(
+                f"{call} needs one of bagwood's ensembles, got {type(ensemble).__name__}."
+            )
+        state = state_of(ensemble)
+        if not state.task.has_out_of_bag_score:
+            raise TypeError(f"{call} cannot score {state.name}: what it predicts is not observed.")
+        features = state.match(transformed, stacklevel=4)
+        targets = state.task.read_targets(y, features.rows)
+        targets = with_classes(targets, state.classes, "this y, which is not the training data,")
+        training = cls(state, features, targets, sample_weight, groups)
+        if all(sampler is None for sampler, _ in training.draws):
+            raise ValueError("No member left any row out. Fit with bootstrap=True.")
+        if names is not None and state.signature.labels is None:
+            training.names = names
+        if state.is_native:
+            training.check_features(is_transformed=transformed is not X)
+        return training
+
+    @property
+    def has_curve(self) -> bool:
+        """Whether the first few members are a model of the same kind."""
+        return not self.state.is_native or self.state.forest.is_mean_of_trees
+
+    @property
+    def averages_trees(self) -> bool:
+        """Whether the core's scores of single trees, and of their running mean, apply."""
+        state = self.state
+        return state.is_native and state.forest.is_mean_of_trees and not state.task.own_metric()
+
+    def scorer(self, metric: Metric) -> OutOfBagScorer:
+        return OutOfBagScorer(metric, self.targets, self.weights)
+
+    @cached_property
+    def units(self) -> Array | None:
+        """A number that the rows of a group, or a row and its copies, share. None if none do."""
+        if self.groups is not None:
+            return self.groups
+        features = self.features if self.state.is_native else _as_numbers(self.features)
+        if features is None:
+            return None
+        with features.table() as table:
+            units, unhandled = _core.find_copies(
+                table, self.targets.encoded, self.targets.sizes, self.state.threads
+            )
+        if unhandled > features.rows / 10:
+            message = (
+                f"{unhandled:,} rows stand more than six times each, so members have nearly always "
+                "seen their copies, and useless columns can look useful. Drop the repeats, or pass "
+                "groups to fit."
+            )
+            warnings.warn(message, UserWarning, stacklevel=4)
+        return units if len(units) else None
+
+    @contextmanager
+    def for_core(
+        self, units: Array | None = None, features: Features | None = None
+    ) -> Iterator[_core.TrainingData]:
+        with (features or self.features).table() as table:
+            yield self._with_draws(table, self.draws, units)
+
+    def predict(self, features: Features) -> Floats:
+        """Predict some version of each row by the members that left out its whole unit, or NaN."""
+        state = self.state
+        if state.is_native:
+            with self.for_core(self.units, features) as data:
+                hard = state.signature.is_hard
+                return _core.predict_out_of_bag(state.forest, data, hard, state.threads)
+        samples = self._seen_rows(self.units)
+        [means] = state.members.running_means(state.batch(features), samples, each=False)
+        return means
+
+    def running_predictions(self, units: Array | None) -> Iterator[Floats]:
+        """The out-of-bag predictions of the first member, the first two, and so on."""
+        state = self.state
+        if not state.is_native:
+            batch = state.batch(self.features)
+            yield from state.members.running_means(batch, self._seen_rows(units), each=True)
+            return
+        total = np.zeros((self.features.rows, sum(state.sizes)))
+        votes = np.zeros((self.features.rows, 1))
+        with self.features.table() as table:
+            for index, draw in enumerate(self.draws):
+                data = self._with_draws(table, [draw], units)
+                tree, hard = state.forest.member(index), state.signature.is_hard
+                own = _core.predict_out_of_bag(tree, data, hard, state.threads)
+                has_vote = ~np.isnan(own[:, :1])
+                total += np.where(has_vote, own, 0)
+                votes += has_vote
+                yield total / np.where(votes > 0, votes, np.nan)
+
+    def _with_draws(
+        self, table: _core.Table, draws: list[Draw], units: Array | None
+    ) -> _core.TrainingData:
+        targets = self.targets
+        return _core.TrainingData(table, targets.encoded, targets.sizes, draws, self.weights, units)
+
+    def _seen_rows(self, units: Array | None) -> list[Array]:
+        """For each member, the rows that it drew, and any others of their units."""
+        rows = np.arange(self.features.rows)
+        drawn = [
+            rows if sampler is None else sampler.draw(number) for sampler, number in self.draws
+        ]
+        return drawn if units is None else [rows[np.isin(units, units[own])] for own in drawn]
+
+    def check_features(self, *, is_transformed: bool = False) -> None:
+        """Refuse an X that does not fill the leaves of the first trees as in training."""
+        with self.for_core() as data:
+            try:
+                _core.check_training_data(self.state.forest, data, self.state.threads)
+            except ValueError as error:
+                if "not the training data" not in str(error):
+                    raise
+                note = ". A step such as TargetEncoder gives other rows in fit than afterwards."
+                raise OtherDataError(f"{error}{note if is_transformed else ''}") from None
+
+    def _sampler(
+        self, settings: FitSettings, seed: int, sample_weight: Data, groups: Data
+    ) -> _core.Sampler | None:
+        if settings.rows != self.features.rows:
+            raise OtherDataError(f"This is not the training data, which had {settings.rows} rows.")
+        if settings.targets_digest != self.targets.digest():
+            raise OtherDataError(
+                "This is not the training data: y differs, or is in another order."
+            )
+        if (sampling := settings.sampling) is None:
+            return None
+        if settings.lacks_weights or sample_weight is not None or groups is not None:
+            weights = ensemble_weights(
+                self.targets, sample_weight, settings.class_weight, settings.tree
+            )
+            numbers = read_groups(groups, "groups", settings.rows)
+            keeps_weights = sample_weight is None and not settings.lacks_weights
+            sampling = replace(
+                sampling,
+                weights=sampling.weights if keeps_weights else weights,
+                groups=sampling.groups if groups is None else numbers,
+            )
+        self.weights, self.groups = sampling.weights, sampling.groups
+        return sampling.sampler(seed)
+
+
+def _as_numbers(features: Features) -> Features | None:
+    """X as our trees would read it, or None if only the members' own code can read it."""
+    own = Features(features.data)
+    try:
+        own.learn([])
+    except (TypeError, ValueError):
+        return None
+    return own
