@@ -8,9 +8,14 @@ namespace {
 
 using Attachments = std::map<std::string, py::bytes>;
 
-Model describe(const Forest& forest, std::vector<Feature> features, std::vector<std::string> labels,
+/// With no names, the model has no described features.
+Model describe(const Forest& forest, const std::vector<std::string>& names,
+               const std::map<std::size_t, ColumnEncoder>& columns, std::vector<std::string> labels,
                bool hard, const Attachments& attachments) {
-  Description description{std::move(features), std::move(labels), voting_of(hard)};
+  Description description{std::vector<Feature>(names.size()), std::move(labels), voting_of(hard)};
+  for (const auto& [position, column] : columns)
+    description.features.at(position) = column.feature();
+  for (std::size_t i = 0; i < names.size(); ++i) description.features[i].name = names[i];
   for (const auto& [name, bytes] : attachments) description.attachments[name] = bytes;
   return Model(forest, std::move(description));
 }
@@ -18,14 +23,6 @@ Model describe(const Forest& forest, std::vector<Feature> features, std::vector<
 }  // namespace
 
 void register_model(py::module_& module) {
-  py::enum_<Feature::Kind>(module, "Kind")
-      .value("number", Feature::Kind::number)
-      .value("text", Feature::Kind::text)
-      .value("timestamp", Feature::Kind::timestamp)
-      .value("duration", Feature::Kind::duration);
-  py::class_<Feature>(module, "Feature")
-      .def(py::init<std::string, Feature::Kind, std::vector<std::string>>());
-
   py::class_<Model>(module, "Model")
       .def(py::init(&describe))
       .def_static(
@@ -66,16 +63,17 @@ void register_model(py::module_& module) {
              for (const Feature& feature : model.description().features) names.append(feature.name);
              return names;
            })
-      .def("other_than_numbers",
+      .def("columns",
            [](const Model& model) {
-             py::dict found;
-             const std::vector<Feature>& features = model.description().features;
-             for (std::size_t i = 0; i < features.size(); ++i) {
-               if (features[i].kind == Feature::Kind::number) continue;
-               found[py::int_(i)] = py::make_tuple(features[i].kind, features[i].categories);
+             std::map<std::size_t, ColumnEncoder> found;
+             const Schema& schema = model.schema();
+             for (std::size_t i = 0; i < schema.size(); ++i) {
+               if (!read_alike(schema[i].feature(), {})) found.emplace(i, schema[i]);
              }
              return found;
            })
+      .def("refusing_unknown", [](const Model& model) { return model.with(OnUnknown::raise); })
+      .def("check_categories", &Model::check_categories, py::call_guard<ReleasedGil>())
       .def("attachment", [](const Model& model, const std::string& name) -> py::object {
         const auto& attachments = model.description().attachments;
         const auto found = attachments.find(name);

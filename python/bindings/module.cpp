@@ -1,4 +1,5 @@
 #include "bindings.hpp"
+#include "cells.hpp"
 
 namespace {
 
@@ -33,6 +34,8 @@ PYBIND11_MODULE(_core, module) {
   register_sampler(module);
   register_forest(module);
   register_training(module);
+  register_cells(module);
+  register_schema(module);
   register_model(module);
   register_row_scorer(module);
   register_explanations(module);

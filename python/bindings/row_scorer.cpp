@@ -1,10 +1,10 @@
-// One row from Python. The usual cells are read here, and Python is called back for the rest.
+// One row from Python. The usual rows are read here, and Python is called back for the rest.
 
 #include <algorithm>
-#include <limits>
+#include <atomic>
 
 #include "bagwood/model.hpp"
-#include "bindings.hpp"
+#include "cells.hpp"
 
 namespace bagwood::python {
 namespace {
@@ -25,19 +25,26 @@ class Numbers {
 
 class RowScorer {
  public:
-  /// For each column, `lookups` has None if it holds numbers, a dict if text, and else False.
-  /// as_list(row) gives the cells of any other kind of row, and convert(position, cell) a number.
-  RowScorer(Model model, std::vector<py::object> labels, std::vector<py::object> lookups,
-            std::vector<py::object> classes, py::object as_list, py::object convert)
+  /// A dict is read by `labels`, if there are any. as_list(row) gives the cells of any other kind
+  /// of row, and simplify(cell) is as for a ValueReader. blame(position, error) raises its error
+  /// again with the column's label.
+  RowScorer(Model model, std::vector<py::object> labels, std::vector<py::object> classes,
+            py::object as_list, py::object simplify, py::object blame)
       : model_(std::move(model)),
+        size_(model_.forest().shape().features),
         width_(model_.forest().shape().width()),
         labels_(std::move(labels)),
-        lookups_(std::move(lookups)),
         classes_(std::move(classes)),
         as_list_(std::move(as_list)),
-        convert_(std::move(convert)),
-        takes_arrays_(std::all_of(lookups_.begin(), lookups_.end(),
-                                  [](py::handle one) { return one.is_none(); })) {}
+        simplify_(std::move(simplify)),
+        blame_(std::move(blame)) {
+    std::vector<std::string> names;
+    for (const Feature& feature : model_.description().features) {
+      takes_arrays_ = takes_arrays_ && feature.kind == Feature::Kind::number;
+      names.push_back(feature.name);
+    }
+    has_default_names_ = next_default_name(names).has_value();
+  }
 
   py::array_t<double> scores(py::handle row) const {
     py::array_t<double> result(static_cast<py::ssize_t>(width_));
@@ -56,14 +63,16 @@ class RowScorer {
 
  private:
   void score(py::handle row, double* scores) const {
-    if (++rows_scored_ == 16) warm_up(model_.forest());  // It is in service, not being tried.
-    const std::size_t size = lookups_.size();
+    // By the 16th row it is in service, and not being tried.
+    if (rows_scored_ < 16 && ++rows_scored_ == 16) warm_up(model_.forest());
+    const std::size_t size = size_;
     PyObject* const object = row.ptr();
     if ((PyList_CheckExact(object) || PyTuple_CheckExact(object)) &&
         static_cast<std::size_t>(PySequence_Fast_GET_SIZE(object)) == size) {
       return score_sequence(object, scores);
     }
-    if (PyDict_CheckExact(object) && !labels_.empty()) {
+    if (PyDict_CheckExact(object) && !labels_.empty() &&
+        (!has_default_names_ || static_cast<std::size_t>(PyDict_Size(object)) == size)) {
       return score_cells(scores, [&](std::size_t i) {
         PyObject* cell = PyDict_GetItem(object, labels_[i].ptr());
         return cell != nullptr ? py::reinterpret_borrow<py::object>(cell)
@@ -92,51 +101,32 @@ class RowScorer {
 
   template <class CellAt>
   void score_cells(double* scores, const CellAt& cell_at) const {
-    const std::size_t size = lookups_.size();
-    Numbers numbers(size);
-    double* const values = numbers.data();
-    std::vector<std::pair<std::size_t, py::array>> exact;  // Cells that a double cannot hold.
-    for (std::size_t i = 0; i < size; ++i) {
-      const py::object cell = cell_at(i);
-      if (read(cell.ptr(), lookups_[i].ptr(), values[i])) continue;
-      const py::object converted = convert_(i, cell);
-      if (!read(converted.ptr(), Py_None, values[i])) exact.emplace_back(i, converted);
+    ValueReader reader(simplify_);
+    std::vector<Value> values;
+    values.reserve(size_);
+    while (values.size() < size_) {
+      const py::object cell = cell_at(values.size());
+      try {
+        values.push_back(reader.read(cell));
+      } catch (py::error_already_set& error) {
+        blame_(values.size(), error.value());
+        throw;
+      }
     }
-    if (exact.empty()) return model_.predict_row(values, size, scores);
-    std::vector<Column> columns;
-    columns.reserve(size);
-    for (std::size_t i = 0; i < size; ++i) columns.push_back(Column::of(values + i));
-    for (const auto& [i, array] : exact) columns[i] = column_of(array);
-    model_.predict(Table::of_columns(std::move(columns), 1), scores);
-  }
-
-  static bool read(PyObject* cell, PyObject* lookup, double& value) {
-    value = std::numeric_limits<double>::quiet_NaN();
-    if (cell == Py_None) return true;
-    if (lookup != Py_None) {
-      if (!PyDict_Check(lookup) || !PyUnicode_CheckExact(cell)) return false;
-      cell = PyDict_GetItem(lookup, cell);
-      if (cell == nullptr) return false;
-    }
-    if (PyFloat_Check(cell)) {
-      value = PyFloat_AS_DOUBLE(cell);
-      return true;
-    }
-    if (!PyLong_Check(cell)) return false;
-    int overflow = 0;
-    value = static_cast<double>(PyLong_AsLongLongAndOverflow(cell, &overflow));
-    return overflow == 0 && std::abs(value) < 0x1p53;
+    model_.predict_values(values.data(), size_, scores);
   }
 
   Model model_;
+  std::size_t size_;
   std::size_t width_;
   std::vector<py::object> labels_;
-  std::vector<py::object> lookups_;
   std::vector<py::object> classes_;
   py::object as_list_;
-  py::object convert_;
-  bool takes_arrays_;
-  mutable std::size_t rows_scored_ = 0;                                    ///< The GIL guards it.
+  py::object simplify_;
+  py::object blame_;
+  bool takes_arrays_ = true;
+  bool has_default_names_ = false;
+  mutable std::atomic<std::size_t> rows_scored_{0};
   py::object plain_array_ = py::module_::import("numpy").attr("ndarray");  ///< Not a masked one.
 };
 
@@ -145,7 +135,7 @@ class RowScorer {
 void register_row_scorer(py::module_& module) {
   using Objects = std::vector<py::object>;
   py::class_<RowScorer>(module, "RowScorer")
-      .def(py::init<Model, Objects, Objects, Objects, py::object, py::object>())
+      .def(py::init<Model, Objects, Objects, py::object, py::object, py::object>())
       .def("scores", &RowScorer::scores)
       .def("prediction", &RowScorer::prediction);
 }

@@ -54,6 +54,15 @@ void register_table(py::module_& module) {
   py::class_<Table>(module, "Table")
       .def_static("of_matrix", &table_of, py::arg().noconvert(), py::keep_alive<0, 1>())
       .def_static("of_columns", &of_columns, py::keep_alive<0, 1>())
+      .def(
+          "set_utc_offsets",
+          [](Table& table, std::size_t column,
+             const py::array_t<std::int32_t, py::array::c_style>& seconds) {
+            if (static_cast<std::size_t>(seconds.size()) != table.rows())
+              throw InvalidData("Expected an offset for each row");
+            table.set_utc_offsets(column, seconds.data());
+          },
+          py::arg(), py::arg().noconvert(), py::keep_alive<1, 3>())
       .def_static("of_sparse", &of_sparse, py::keep_alive<0, 1>(), py::keep_alive<0, 2>(),
                   py::keep_alive<0, 3>());
 }

@@ -31,6 +31,11 @@ inline Model small_model(std::uint64_t seed) {
   for (std::size_t i = 0; i < made.columns; ++i)
     description.features.push_back({"c" + std::to_string(i)});
   description.features[0] = {"colour", Feature::Kind::text, {"blue", "green"}};
+  if (seed % 3 == 1) {
+    description.features[0] = {"postcode", Feature::Kind::digits, {"07", "12", "A"}, true, {" 12"}};
+    description.features[1].kind = Feature::Kind::timestamp;
+    description.features[1].zone = {"Somewhere", {0, 1553500000}, {3600, 7200, 3600}};
+  }
   for (std::size_t i = 0; !made.classes.empty() && i < made.classes[0]; ++i) {
     description.labels.push_back("class " + std::to_string(i));
   }
@@ -61,6 +66,12 @@ inline void use(const Model& model) {
   std::vector<double> results(kRows * (width + 2) + 2 * columns * width);
   model.predict_row(cells.data(), columns, results.data());
   model.predict(table, results.data(), {1, {}});
+  for (const char* text : {"green", "07", "2019-03-25 10:00"}) {
+    try {
+      model.predict_text(std::vector(2 * columns, text).data(), 2, columns, results.data());
+    } catch (const InvalidData&) {  // Not every column takes it.
+    }
+  }
   predict(forest, table, results.data(),
           forest.shape().is_classifier() ? Voting::hard : Voting::soft);
   decision_paths(forest, table);

@@ -89,7 +89,7 @@ def test_results_for_single_rows_and_callables_stay_out(path):
         np.array(["no", "yes"]),
         np.array(["01", "1"]),
         np.array([b"no", b"\xff"]),
-        np.array(["", "a\0b\U0001f333"], object),
+        np.array([" ", "a\0b\U0001f333"], object),
         np.array([False, True]),
         np.array([3, 2**64 - 1], np.uint64),
         np.array([-1, 2], np.float32),

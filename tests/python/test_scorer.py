@@ -98,7 +98,7 @@ GOOD = {"age": 30, "town": "Oslo"}
         ({"town": "Oslo"}, r"lacks the columns \['age'\]"),
         (GOOD | {"age": np.inf}, "infinity.*'age'"),
         (GOOD | {"age": "thirty"}, "'age'.*text such as 'thirty'"),
-        (GOOD | {"age": "30"}, "'age'.*text"),
+        (GOOD | {"age": "30 kg"}, "'age'.*text"),
         (GOOD | {"age": [30]}, "'age'.*single values"),
         (GOOD | {"age": 10**400}, "'age'.*too large"),
         (GOOD | {"town": 3}, "'town'.*numbers"),

@@ -39,6 +39,32 @@ int bagwood_is_classifier(const bagwood_model* model);
 const char* bagwood_column_name(const bagwood_model* model, size_t column);
 const char* bagwood_label(const bagwood_model* model, size_t place);
 
+/* What a column holds. schema.hpp's Feature::Kind says what number stands for each. */
+enum {
+  BAGWOOD_NUMBER = 0,
+  BAGWOOD_TEXT = 1,
+  BAGWOOD_TIMESTAMP = 2,
+  BAGWOOD_DURATION = 3,
+  BAGWOOD_DIGITS = 4, /* Codes that are written in digits, such as postcodes. */
+  BAGWOOD_EMPTY = 5   /* It was all missing in training, and is ignored. */
+};
+
+/* One of those kinds, or -1 if there is no such column. */
+int bagwood_column_kind(const bagwood_model* model, size_t column);
+
+/* Whether a column is split by subsets of its values, and not by their order alone. */
+int bagwood_is_categorical(const bagwood_model* model, size_t column);
+
+/* What becomes of a category that training did not have. */
+enum {
+  BAGWOOD_UNKNOWN_MISSING = 0, /* It is a missing value. This is the default. */
+  BAGWOOD_UNKNOWN_RAISE = 1    /* The call fails with BAGWOOD_BAD_INPUT, by column and value. */
+};
+
+/* Call it before other threads use the model. */
+int bagwood_set_on_unknown(bagwood_model* model, int on_unknown);
+
+/* Where a row has the column with this name. */
 int bagwood_find_column(const bagwood_model* model, const char* name, size_t* column);
 
 /* The number to put in a row for a category: NaN for one that the model never saw. */
@@ -52,6 +78,41 @@ int bagwood_predict(const bagwood_model* model, const double* cells, size_t rows
                     int threads, double* predictions);
 int bagwood_predict_floats(const bagwood_model* model, const float* cells, size_t rows,
                            size_t columns, int threads, double* predictions);
+
+/* Cells as they stand in a CSV file, row by row. A null or empty one is missing. */
+int bagwood_predict_text(const bagwood_model* model, const char* const* cells, size_t rows,
+                         size_t columns, int threads, double* predictions);
+
+/* A record batch through Arrow's C data interface. Its columns are matched by name, and extra ones
+ * are ignored. The caller still owns it, and releases it. */
+struct ArrowSchema;
+struct ArrowArray;
+int bagwood_predict_arrow(const bagwood_model* model, const struct ArrowSchema* schema,
+                          const struct ArrowArray* batch, int threads, double* predictions);
+
+/* Numbers as bagwood_predict() takes them, in one array for each column. An int64_t keeps times
+ * and ids exact that a double would round, and its least value is missing. */
+enum { BAGWOOD_DOUBLE = 0, BAGWOOD_FLOAT = 1, BAGWOOD_INT64 = 2, BAGWOOD_INT32 = 3 };
+int bagwood_predict_columns(const bagwood_model* model, const void* const* arrays, const int* types,
+                            size_t rows, size_t columns, int threads, double* predictions);
+
+/* Rows that have been read for a model, for every call that takes a table. The readers take rows
+ * as the calls above do. A table may view their memory, which must outlive it. */
+typedef struct bagwood_table bagwood_table;
+int bagwood_read_doubles(const bagwood_model* model, const double* cells, size_t rows,
+                         size_t columns, bagwood_table** table);
+int bagwood_read_columns(const bagwood_model* model, const void* const* arrays, const int* types,
+                         size_t rows, size_t columns, bagwood_table** table);
+int bagwood_read_text(const bagwood_model* model, const char* const* cells, size_t rows,
+                      size_t columns, int threads, bagwood_table** table);
+int bagwood_read_arrow(const bagwood_model* model, const struct ArrowSchema* schema,
+                       const struct ArrowArray* batch, int threads, bagwood_table** table);
+size_t bagwood_table_rows(const bagwood_table* table);
+void bagwood_free_table(bagwood_table* table);
+
+/* As bagwood_predict(), for rows that have been read. */
+int bagwood_predict_table(const bagwood_model* model, const bagwood_table* table, int threads,
+                          double* predictions);
 
 #ifdef __cplusplus
 }

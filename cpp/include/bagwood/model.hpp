@@ -12,33 +12,23 @@
 
 #include "bagwood/execution.hpp"
 #include "bagwood/forest.hpp"
+#include "bagwood/raw_table.hpp"
+#include "bagwood/schema.hpp"
 #include "bagwood/score.hpp"
 #include "bagwood/table.hpp"
 
 namespace bagwood {
 
-/// What the numbers in a column stand for. All text is UTF-8.
-struct Feature {
-  enum class Kind : std::uint8_t {
-    number,
-    text,       ///< An index into `categories`.
-    timestamp,  ///< Nanoseconds since the start of 1970, in UTC.
-    duration,   ///< Nanoseconds.
-  };
-
-  std::string name;
-  Kind kind = Kind::number;
-  std::vector<std::string> categories{};
-};
-
-/// A column of text as numbers, to train on. An empty string is missing.
+/// A column of text as categories, to train on. An empty string is missing. learn_schema() reads
+/// whole tables, with their numbers and dates.
 struct CodedText {
   CodedText(std::string name, const std::vector<std::string>& cells);
 
-  Feature feature;
-  std::vector<float> codes;
+  Feature feature;           ///< For the Description.
+  std::vector<float> codes;  ///< For the Table: each cell's index among the categories.
 };
 
+/// What a model knows besides its trees.
 struct Description {
   std::vector<Feature> features;    ///< One for each column, or none.
   std::vector<std::string> labels;  ///< One for each class of each output, or none.
@@ -48,6 +38,7 @@ struct Description {
   std::map<std::string, std::string> attachments{};
 };
 
+/// How a file is opened.
 enum class Loading : std::uint8_t {
   read,  ///< The model owns its memory, and nothing done to the file can hurt it.
   map,   ///< Processes share one copy. The file may be replaced, as save() does, but not changed.
@@ -58,9 +49,11 @@ enum class Saving : std::uint8_t {
   compressed,  ///< Several times smaller, and loses nothing, but it cannot be mapped.
 };
 
-/// It is immutable, so copies are cheap and threads may share it.
+/// A forest that can read raw rows, and be saved. It is immutable, so copies are cheap and threads
+/// may share it.
 class Model {
  public:
+  /// Throws InvalidData if the description does not fit the forest.
   explicit Model(Forest forest, Description description = {});
 
   /// These check everything that scoring relies on, and throw FormatError otherwise. A file that
@@ -81,14 +74,42 @@ class Model {
   const Forest& forest() const { return forest_; }
   const Description& description() const;
 
+  /// How its columns are read. Without described features, all are numbers.
+  const Schema& schema() const;
+
+  /// The same model, which takes a category that training did not have as missing, or throws
+  /// InvalidData with its column and value.
+  Model with(OnUnknown on_unknown) const;
+  OnUnknown on_unknown() const { return on_unknown_; }
+
   /// The index in a row of the column with this name. Throws InvalidData if there is none.
   std::size_t column(std::string_view name) const;
 
   /// The number to put in a row for a category: NaN, which is missing, for one never seen.
   double category(std::size_t column, std::string_view name) const;
 
+  /// Raw rows as numbers, for any call that takes a Table: `model.encode(rows).table()`. Throws
+  /// InvalidData, which names the column and the row of a cell that cannot be read.
+  OwnedTable encode(const RawTable& rows, const Execution& execution = {}) const;
+
+  /// Under OnUnknown::raise, throws if a categorical column has a number that is no category.
+  /// encode() and the calls that predict do this themselves.
+  void check_categories(const Table& rows) const;
+
   /// bagwood::predict() with the model's voting, and its columns' names in errors.
   void predict(const Table& rows, double* predictions, const Execution& execution = {}) const;
+
+  /// The same for cells as they stand in a CSV file, row by row, in the model's order of columns.
+  /// A null or empty cell is missing.
+  void predict_text(const char* const* cells, std::size_t rows, std::size_t columns,
+                    double* predictions, const Execution& execution = {}) const;
+
+  /// The same for a record batch, whose columns are matched by name. The caller still owns it.
+  void predict_arrow(const ArrowSchema& schema, const ArrowArray& batch, double* predictions,
+                     const Execution& execution = {}) const;
+
+  /// The same for one row of values of any types. It starts no thread.
+  void predict_values(const Value* cells, std::size_t size, double* prediction) const;
 
   /// Writes forest().shape().width() numbers. It allocates nothing and starts no thread.
   template <class T>
@@ -101,6 +122,7 @@ class Model {
 
   Forest forest_;
   std::shared_ptr<Names> names_;
+  OnUnknown on_unknown_ = OnUnknown::missing;
 };
 
 }  // namespace bagwood

@@ -1,43 +1,17 @@
+// The C interface to a model: loading it, asking about it, and scoring plain numbers.
+
+#include "io/c_api.hpp"
+
 #include <array>
 #include <cstdio>
 
-#include "bagwood/bagwood.h"
-#include "bagwood/error.hpp"
-#include "bagwood/model.hpp"
-#include "base/check.hpp"
-
-struct bagwood_model {  // NOLINT(readability-identifier-naming)
-  bagwood::Model model;
-};
+#include "model/categories.hpp"
 
 namespace {
 
 using namespace bagwood;
 
-thread_local std::array<char, 1024> last_error;
-
-int report(const std::exception& error, int code) {
-  std::snprintf(last_error.data(), last_error.size(), "%s", error.what());
-  return code;
-}
-
-/// No exception may reach C.
-template <class Call>
-int guarded(bool has_arguments, const Call& call) noexcept {
-  try {
-    require<InvalidData>(has_arguments, "An argument is null");
-    call();
-    return 0;
-  } catch (const std::invalid_argument& error) {
-    return report(error, BAGWOOD_BAD_INPUT);
-  } catch (const FormatError& error) {
-    return report(error, BAGWOOD_BAD_FORMAT);
-  } catch (const std::filesystem::filesystem_error& error) {
-    return report(error, BAGWOOD_BAD_FILE);
-  } catch (const std::exception& error) {
-    return report(error, BAGWOOD_FAILED);
-  }
-}
+thread_local std::array<char, 4096> last_error;
 
 template <class T>
 int predict_cells(const bagwood_model* model, const T* cells, size_t rows, size_t columns,
@@ -49,6 +23,11 @@ int predict_cells(const bagwood_model* model, const T* cells, size_t rows, size_
 }
 
 }  // namespace
+
+int bagwood::report(const std::exception& error, int code) {
+  std::snprintf(last_error.data(), last_error.size(), "%s", error.what());
+  return code;
+}
 
 const char* bagwood_last_error(void) { return last_error.data(); }
 
@@ -88,6 +67,26 @@ const char* bagwood_column_name(const bagwood_model* model, size_t column) {
 const char* bagwood_label(const bagwood_model* model, size_t index) {
   if (model == nullptr || index >= model->model.description().labels.size()) return nullptr;
   return model->model.description().labels[index].c_str();
+}
+
+int bagwood_column_kind(const bagwood_model* model, size_t column) {
+  if (column >= bagwood_columns(model)) return -1;
+  const std::vector<Feature>& features = model->model.description().features;
+  return features.empty() ? int{BAGWOOD_NUMBER} : static_cast<int>(features[column].kind);
+}
+
+int bagwood_is_categorical(const bagwood_model* model, size_t column) {
+  return static_cast<int>(column < bagwood_columns(model) &&
+                          categorical(model->model.forest().shape(), column) != nullptr);
+}
+
+int bagwood_set_on_unknown(bagwood_model* model, int on_unknown) {
+  return guarded(model != nullptr, [&] {
+    require<InvalidOption>(
+        on_unknown == BAGWOOD_UNKNOWN_MISSING || on_unknown == BAGWOOD_UNKNOWN_RAISE,
+        "on_unknown must be BAGWOOD_UNKNOWN_MISSING or BAGWOOD_UNKNOWN_RAISE");
+    model->model = model->model.with(static_cast<OnUnknown>(on_unknown));
+  });
 }
 
 int bagwood_find_column(const bagwood_model* model, const char* name, size_t* column) {

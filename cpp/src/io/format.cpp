@@ -10,6 +10,7 @@
 #include "io/checksum.hpp"
 #include "io/compressed.hpp"
 #include "kinds/registry.hpp"
+#include "schema/feature_bytes.hpp"
 
 namespace bagwood {
 namespace {
@@ -57,11 +58,7 @@ void write_names(const Shape& shape, const Description& description, Writer& wri
     writer.array(values);
   }
   writer.count(description.features.size());
-  for (const Feature& feature : description.features) {
-    writer.text(feature.name);
-    writer.put(feature.kind);
-    writer.texts(feature.categories);
-  }
+  for (const Feature& feature : description.features) write_feature(feature, writer);
   writer.texts(description.labels);
   writer.count(description.attachments.size() -
                description.attachments.count(kQuantilesAttachment));
@@ -73,7 +70,7 @@ void write_names(const Shape& shape, const Description& description, Writer& wri
   writer.bytes.resize(round_up<std::size_t>(writer.bytes.size(), 8));
 }
 
-void read_names(Reader& reader, Shape& shape, Description& description) {
+void read_names(Reader& reader, std::uint32_t version, Shape& shape, Description& description) {
   const std::size_t left_before = reader.left();
   CategoryValues categories;
   for (std::size_t left = reader.count(); left > 0; --left) {
@@ -82,12 +79,7 @@ void read_names(Reader& reader, Shape& shape, Description& description) {
   }
   shape.set_category_values(std::move(categories));
   description.features.resize(reader.count(17));
-  for (Feature& feature : description.features) {
-    feature.name = reader.text();
-    feature.kind = reader.take<Feature::Kind>();
-    feature.categories = reader.texts();
-    expect(feature.kind <= Feature::Kind::duration, "a column is of no known kind");
-  }
+  for (Feature& feature : description.features) feature = read_feature(reader, version);
   description.labels = reader.texts();
   for (std::size_t left = reader.count(); left > 0; --left) {
     const std::string name(reader.text());
@@ -152,7 +144,7 @@ Model read_model(const Contents& contents) {
     Shape shape = read_shape(header, reader);
     Description description;
     description.voting = header.votes_hard != 0 ? Voting::hard : Voting::soft;
-    if (header.version >= 2) read_names(reader, shape, description);
+    if (header.version >= 2) read_names(reader, header.version, shape, description);
     const StoredKind kind = header.version >= 3 ? take_kind(reader) : StoredKind();
     std::vector<std::shared_ptr<const Tree>> trees;
     while (trees.size() < header.trees) trees.push_back(read_tree(reader, shape, contents.memory));

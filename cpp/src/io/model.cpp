@@ -1,66 +1,63 @@
 #include "bagwood/model.hpp"
 
-#include <algorithm>
-#include <limits>
 #include <mutex>
-#include <sstream>
 #include <unordered_map>
 #include <utility>
 
 #include "bagwood/error.hpp"
 #include "base/check.hpp"
+#include "data/cells.hpp"
 #include "kinds/registry.hpp"
 #include "model/categories.hpp"
+#include "schema/encoder.hpp"
+#include "schema/learn.hpp"
+#include "schema/number_text.hpp"
+#include "schema/row.hpp"
 
 namespace bagwood {
-namespace {
-
-using Indices = std::unordered_map<std::string_view, std::size_t>;
-
-constexpr double kMissing = std::numeric_limits<double>::quiet_NaN();
-
-}  // namespace
 
 struct Model::Names {
-  explicit Names(Description given) : description(std::move(given)) {}
+  explicit Names(Description given)
+      : description(std::make_shared<const Description>(std::move(given))) {}
 
-  /// On first use, since a column can have millions of categories.
-  const Names& indexed() {
-    std::call_once(is_indexed, [this] {
-      categories.resize(description.features.size());
-      for (std::size_t column = 0; column < categories.size(); ++column) {
-        const Feature& feature = description.features[column];
-        columns.emplace(feature.name, column);
-        for (std::size_t index = 0; index < feature.categories.size(); ++index) {
-          categories[column].emplace(feature.categories[index], index);
+  /// On first use, since a model can have millions of columns.
+  const Names& indexed(const Shape& shape) {
+    std::call_once(is_indexed, [&] {
+      const std::vector<Feature>& features = description->features;
+      const ColumnEncoder numbers;
+      const ColumnEncoder codes(Feature{"", Feature::Kind::number, {}, true});
+      std::vector<ColumnEncoder> encoders;
+      for (std::size_t column = 0; column < shape.features; ++column) {
+        if (features.empty()) {
+          encoders.push_back(categorical(shape, column) != nullptr ? codes : numbers);
+          continue;
         }
+        encoders.emplace_back(std::shared_ptr<const Feature>(description, &features[column]));
+        columns.emplace(features[column].name, column);
       }
+      schema = Schema(std::move(encoders));
     });
     return *this;
   }
 
-  const Description description;
+  const std::shared_ptr<const Description> description;
   std::once_flag is_indexed;
-  Indices columns;
-  std::vector<Indices> categories;
+  std::unordered_map<std::string_view, std::size_t> columns;
+  Schema schema;
 };
 
 CodedText::CodedText(std::string name, const std::vector<std::string>& cells)
-    : feature{std::move(name), Feature::Kind::text} {
-  Indices indices;
-  for (const std::string& cell : cells) {
-    if (!cell.empty() && indices.emplace(cell, 0).second) feature.categories.push_back(cell);
-  }
-  require<InvalidData>(indices.size() <= kMaxCategories, "Column '", feature.name, "' has ",
-                       indices.size(), " categories; the limit is ", kMaxCategories);
-  std::sort(feature.categories.begin(), feature.categories.end());
-  for (std::size_t index = 0; index < indices.size(); ++index) {
-    indices.at(feature.categories[index]) = index;
-  }
-  for (const std::string& cell : cells) {
-    codes.push_back(
-        static_cast<float>(cell.empty() ? kMissing : static_cast<double>(indices[cell])));
-  }
+    : feature{std::move(name), Feature::Kind::text, {}, true} {
+  feature.notation.was_text = feature.notation.keeps_na = true;
+  naming_column(feature, 0, [&] {
+    const RawColumn column = RawColumn::of_values(
+        cells.size(), [&](std::size_t row) { return Value::of_text(cells[row]); });
+    const ColumnEncoder encoder = gain_categories(ColumnEncoder(feature), column);
+    const OwnedColumn encoded = encoder.state().encode(column, OnUnknown::missing);
+    codes.assign(static_cast<const float*>(encoded.cells.data),
+                 static_cast<const float*>(encoded.cells.data) + cells.size());
+    feature = encoder.feature();
+  });
 }
 
 Model::Model(Forest forest, Description description) : forest_(std::move(forest)) {
@@ -78,36 +75,93 @@ Model::Model(Forest forest, Description description) : forest_(std::move(forest)
   if (quantiles != description.attachments.end() && !forest_.kind()) {
     forest_ = read_kind(forest_, quantiles->first, quantiles->second);
   }
+  for (std::size_t column = 0; column < features; ++column) {
+    Feature& feature = description.features[column];
+    if (categorical(shape, column) != nullptr && feature.kind != Feature::Kind::empty)
+      feature.is_categorical = true;
+    require<InvalidData>(feature.zone.is_valid(), "The zone of column ", column, " is not valid");
+  }
   names_ = std::make_shared<Names>(std::move(description));
 }
 
-const Description& Model::description() const { return names_->description; }
+const Description& Model::description() const { return *names_->description; }
+
+const Schema& Model::schema() const { return names_->indexed(forest_.shape()).schema; }
+
+Model Model::with(OnUnknown on_unknown) const {
+  Model model = *this;
+  model.on_unknown_ = on_unknown;
+  return model;
+}
 
 std::size_t Model::column(std::string_view name) const {
-  const Indices& columns = names_->indexed().columns;
+  const auto& columns = names_->indexed(forest_.shape()).columns;
   const auto found = columns.find(name);
   require<InvalidData>(found != columns.end(), "The model has no column '", name, "'");
   return found->second;
 }
 
 double Model::category(std::size_t column, std::string_view name) const {
-  const std::vector<Feature>& features = description().features;
   require<InvalidData>(column < forest_.shape().features, "The model has no column ", column);
-  if (!features.empty() && features[column].kind == Feature::Kind::text) {
-    const Indices& indices = names_->indexed().categories[column];
-    const auto found = indices.find(name);
-    return found != indices.end() ? static_cast<double>(found->second) : kMissing;
+  const ColumnEncoder& encoder = schema()[column];
+  const Feature& feature = encoder.feature();
+  require<InvalidData>(
+      feature.is_categorical || encoder.state().has_names() || feature.kind == Feature::Kind::empty,
+      "Column ", column, " ('", feature.name, "') has no categories, but was given the text '",
+      name, "'");
+  return naming_column(feature, column, [&] { return encoder.category(name, on_unknown_); });
+}
+
+void Model::check_categories(const Table& rows) const {
+  const Shape& shape = forest_.shape();
+  if (on_unknown_ == OnUnknown::missing || !shape.categories || rows.columns() != shape.features)
+    return;
+  for (const CategoricalFeature& known : shape.categories->features) {
+    const ColumnEncoder& encoder = schema()[known.feature];
+    for (std::size_t row = 0; row < rows.rows(); ++row) {
+      const Number number = number_at(rows, row, known.feature);
+      if (std::isnan(number.high) || known.number_of(number) < known.size() ||
+          encoder.category_name(number.high)) {
+        continue;
+      }
+      fail<InvalidData>(subject_of(encoder.feature().name, known.feature), " has the category ",
+                        format_number(number.high), ", which the model never saw (row ", row, ").");
+    }
   }
-  require<InvalidData>(categorical(forest_.shape(), column) != nullptr, "Column ", column, " ('",
-                       features.empty() ? "" : features[column].name.c_str(),
-                       "') has no categories, but was given the text '", name, "'");
-  std::istringstream text{std::string(name)};  // These categories are numbers.
-  text.imbue(std::locale::classic());
-  double value = 0;
-  return text >> value && text.eof() ? value : kMissing;
+}
+
+OwnedTable Model::encode(const RawTable& rows, const Execution& execution) const {
+  OwnedTable encoded = schema().encode(rows, on_unknown_, execution);
+  check_categories(encoded.table());
+  return encoded;
+}
+
+void Model::predict_text(const char* const* cells, std::size_t rows, std::size_t columns,
+                         double* predictions, const Execution& execution) const {
+  if (rows != 1) {
+    return predict(
+        schema().encode(RawTable::of_text(cells, rows, columns), on_unknown_, execution).table(),
+        predictions, execution);
+  }
+  const EncodedRow row(schema(), columns, on_unknown_,
+                       [&](std::size_t column) { return value_of_cell(cells[column]); });
+  predict(row.table(), predictions);
+}
+
+void Model::predict_arrow(const ArrowSchema& schema, const ArrowArray& batch, double* predictions,
+                          const Execution& execution) const {
+  const RawTable rows = RawTable::of_arrow(schema, batch);
+  predict(this->schema().encode(rows, on_unknown_, execution).table(), predictions, execution);
+}
+
+void Model::predict_values(const Value* cells, std::size_t size, double* prediction) const {
+  const EncodedRow row(schema(), size, on_unknown_,
+                       [&](std::size_t column) -> const Value& { return cells[column]; });
+  predict(row.table(), prediction);
 }
 
 void Model::predict(const Table& rows, double* predictions, const Execution& execution) const {
+  check_categories(rows);
   try {
     bagwood::predict(forest_, rows, predictions, description().voting, execution);
   } catch (const InfiniteValue& error) {

@@ -1,9 +1,9 @@
-"""Arrow's types that its own functions do not take, such as the text that Polars gives it."""
+"""What Arrow's own functions refuse to do with the views of text that Polars gives it."""
 
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from bagwood._types import Array
 
@@ -14,19 +14,11 @@ def _without_views(array: Any) -> Any:
     return array.cast(_FOR_VIEWS.get(str(array.type), array.type))
 
 
-def in_usual_type(array: Any) -> Any:
-    """A chunked array's values. A time of day becomes a duration."""
-    kind = array.type
-    if pa.types.is_run_end_encoded(kind):
-        return in_usual_type(pc.run_end_decode(array))
-    if pa.types.is_time(kind):
-        return array.cast(pa.time64("ns")).cast(pa.int64()).cast(pa.duration("ns"))
-    if pa.types.is_decimal(kind) and kind.bit_width < 128:
-        return array.cast(pa.decimal128(kind.precision, kind.scale))
-    if pa.types.is_dictionary(kind) and not kind.ordered:
-        has_nulls = any(chunk.dictionary.null_count for chunk in array.chunks)
-        return array.cast(kind.value_type).dictionary_encode() if has_nulls else array
-    return _without_views(array)
+def as_array(array: Any) -> Array:
+    """Of an array that has no nulls."""
+    if pa.types.is_dictionary(array.type) and str(array.type.value_type) in _FOR_VIEWS:
+        return np.array(array.to_pylist(), object)
+    return np.asarray(_without_views(array))
 
 
 def take_rows(data: Any, rows: Array) -> Any:

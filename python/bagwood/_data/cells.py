@@ -1,83 +1,39 @@
-"""One column of any frame or array, in one of a few plain forms. No row is looped over."""
+"""One column of any frame or array, handed to the core as buffers or as Python objects."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
-from bagwood._core import Kind
+from bagwood._core import Cells
 from bagwood._data import frames as _frames
-from bagwood._types import Array, Data
+from bagwood._data.values import CellError, as_ticks, not_single, simplify
+from bagwood._data.zones import zone_of
+from bagwood._types import Array
 
-GAP = np.iinfo(np.int64).min
-
-
-class ColumnError(ValueError):
-    """What is wrong with a column. Whoever knows its label puts that in front."""
+Simplify = Callable[[Any], Any]
 
 
-class ColumnTypeError(ColumnError, TypeError):
-    """Its cells are not single values."""
+def subject_of(label: Hashable) -> str:
+    """What an error about a column of X starts with."""
+    return f"Column {label!r} of X"
+
+
+def with_subject(subject: str, error: CellError) -> ValueError:
+    return (type(error) if isinstance(error, TypeError) else ValueError)(f"{subject} {error}.")
 
 
 @contextmanager
-def naming(label: Hashable) -> Iterator[None]:
+def naming(subject: str) -> Iterator[None]:
     try:
         yield
-    except ColumnError as error:
-        kind = type(error) if isinstance(error, TypeError) else ValueError
-        raise kind(f"Column {label!r} of X {error}.") from None
-
-
-@dataclass(frozen=True)
-class Numbers:
-    """As the core reads them. Integers with gaps are held as durations, so a gap is NaT."""
-
-    values: Array
-    kind: Kind = Kind.number
-
-    def is_missing(self) -> Array:
-        values = self.values
-        return np.asarray(np.isnat(values) if values.dtype.kind == "m" else values != values)
-
-    def are_all_missing(self) -> bool:
-        return bool(Numbers(self.values[:1]).is_missing().all() and self.is_missing().all())
-
-
-@dataclass(frozen=True)
-class Coded:
-    """Each row's place among the distinct values, or -1 for a gap. Values can be gaps too."""
-
-    codes: Array
-    distinct: list[Any]
-    declared: Literal["categories", "ordered"] | None = None
-
-    def used(self) -> "Coded":
-        """Without the values that no row has."""
-        is_used = np.bincount(self.codes.astype(np.intp) + 1, minlength=len(self.distinct) + 1) > 0
-        if is_used[1:].all():
-            return self
-        places = np.append(np.cumsum(is_used[1:]) - 1, -1)
-        distinct = [self.distinct[place] for place in np.flatnonzero(is_used[1:]).tolist()]
-        return Coded(places[self.codes], distinct, self.declared)
-
-    def spread(self, numbers: Numbers) -> Numbers:
-        """From a number for each distinct value to one for each row."""
-        values = numbers.values
-        if values.dtype.kind in "iu":
-            if self.codes.min(initial=0) >= 0:
-                return Numbers(values[self.codes], numbers.kind)
-            return with_gaps(np.append(values, values.dtype.type(0))[self.codes], self.codes < 0)
-        gap = np.array(["NaT" if values.dtype.kind == "m" else "nan"], values.dtype)
-        return Numbers(np.concatenate([values, gap])[self.codes], numbers.kind)
-
-
-Cells = Numbers | Coded
+    except CellError as error:
+        raise with_subject(subject, error) from None
 
 
 def native(numbers: Array) -> Array:
+    """Numbers in a type that the core reads where it lies."""
     kind, size = numbers.dtype.kind, numbers.dtype.itemsize
     if kind == "b":
         return numbers.view(np.uint8)
@@ -86,172 +42,96 @@ def native(numbers: Array) -> Array:
     return numbers if numbers.dtype.isnative else numbers.astype(numbers.dtype.newbyteorder())
 
 
-def with_gaps(numbers: Array, is_gap: Array) -> Numbers:
-    least, greatest = int(numbers.min(initial=0)), int(numbers.max(initial=0))
-    if max(-least, greatest) <= 2**53:
-        return Numbers(np.where(is_gap, np.nan, numbers))
-    if least == GAP or greatest >= 2**63:
-        raise ColumnError("has gaps among integers of 64 bits. Subtract an offset from it")
-    return Numbers(np.where(is_gap, GAP, numbers.astype(np.int64)).view("m8[ns]"))
+def read(column: Any, simplify: Simplify = simplify) -> Cells:
+    """Wrap one column: an array, a sequence, or a series of any frame library."""
+    if isinstance(column, np.ndarray):
+        return _of_array(column, simplify)
+    if isinstance(column, _frames.Incomplete):
+        raise CellError(f"is not in row {column.first_lacking}")
+    if isinstance(column, Sequence):
+        return _of_objects(column, simplify)
+    library = _frames.library_of(column)
+    if library == "pandas":
+        return _of_pandas(getattr(column, "array", column), simplify)
+    if library == "pyarrow":
+        return _of_arrow(column, simplify)
+    if library == "polars" and column.dtype.is_object():
+        return _of_objects(column.to_list(), simplify)
+    if library == "polars":
+        return Cells.of_arrow(column.__arrow_c_stream__(), zone_of)
+    if (series := _frames.wrapped(column)) is not column:
+        return _of_arrow(series.to_arrow(), simplify)
+    return _of_array(np.asarray(column), simplify)
 
 
-def of_times(times: Array) -> Numbers:
-    """Nanoseconds: whole ones within 292 years of 0, which for dates is 1970, and else floats."""
-    kind = Kind.timestamp if times.dtype.kind == "M" else Kind.duration
-    unit = np.datetime_data(times.dtype)[0]
-    if unit in "YM" and kind == Kind.duration:
-        raise ColumnError("holds months or years, which have no fixed length")
-    usual = {"Y": "D", "M": "D", "generic": "ns", "ps": "ns", "fs": "ns", "as": "ns"}.get(
-        unit, unit
+def _of_objects(values: Sequence[Any], simplify: Simplify) -> Cells:
+    return Cells.of_objects(np.fromiter(values, object, len(values)), simplify, zone_of)
+
+
+def _of_times(times: Array, zone: Any = None) -> Cells:
+    ticks, tick = as_ticks(times)
+    return Cells.of_times(
+        ticks.view("m8[ns]"), times.dtype.kind == "M", tick, zone and zone_of(zone)
     )
-    ticks = times.astype(f"{times.dtype.kind}8[{usual}]", copy=False).view(np.int64)
-    length = int(np.array(1, f"m8[{usual}]").astype("m8[ns]").view(np.int64))
-    if length > 1:
-        is_gap = ticks == GAP
-        fits = int(abs(ticks).max(initial=0)) * length < 2**63  # The least int64 stays negative.
-        if not fits:
-            return Numbers(np.where(is_gap, np.nan, ticks * float(length)), kind)
-        ticks = np.where(is_gap, GAP, ticks * length)
-    return Numbers(ticks.view("m8[ns]"), kind)
 
 
-def of_objects(values: Sequence[Any]) -> Coded:
-    try:
-        places = dict.fromkeys(values, 0)
-    except TypeError as error:
-        raise _not_single(error) from None
-    distinct = list(places)
-    places.update(zip(distinct, range(len(distinct)), strict=True))
-    return Coded(np.fromiter(map(places.__getitem__, values), np.intp, len(values)), distinct)
-
-
-def of_array(values: Array) -> Cells:
+def _of_array(values: Array, simplify: Simplify) -> Cells:
     kind = values.dtype.kind
     if values.ndim != 1:
-        raise _not_single(values.shape)
-    if kind in "biuf" and not hasattr(values, "mask"):
-        return Numbers(native(values))
-    if kind in "mM":
-        return of_times(values)
+        raise not_single(f"its shape is {values.shape}")
     if kind == "c":
-        raise ColumnError("is complex. Complex data not supported")
-    return of_objects(values.tolist())
+        raise CellError("is complex. Complex data not supported")
+    if hasattr(values, "mask"):
+        data, mask = np.ma.getdata(values), np.ma.getmaskarray(values)
+        if kind in "biuf":
+            return Cells.of_numbers(native(data), mask)
+        return _of_objects(
+            [None if gap else one for one, gap in zip(data, mask, strict=True)], simplify
+        )
+    if kind in "biuf":
+        return Cells.of_numbers(native(values), None)
+    if kind in "mM":
+        return _of_times(values)
+    return Cells.of_objects(values.astype(object, copy=False), simplify, zone_of)
 
 
-def as_coded(numbers: Numbers) -> Coded:
-    values = numbers.values
-    distinct, codes = np.unique(
-        values.view(np.int64) if values.dtype.kind == "m" else values, return_inverse=True
-    )
-    return Coded(np.where(numbers.is_missing(), -1, codes), distinct.tolist()).used()
-
-
-def columns_of(frame: Data, positions: Sequence[int]) -> list[Any]:
-    """Plain numbers in pandas come as arrays, and the rest as series."""
-    if not positions:
-        return []
-    if isinstance(frame, _frames.NamedColumns):
-        columns = list(frame.values())
-        return [columns[position] for position in positions]
-    if not _frames.is_pandas(frame):
-        columns = list(_frames.wrapped(frame).iter_columns())
-        return [columns[position] for position in positions]
-    if len(positions) == frame.shape[1]:
-        found = [series for _, series in frame.items()]
-    else:
-        found = [frame.iloc[:, position] for position in positions]
-    is_plain = [isinstance(series.dtype, np.dtype) and series.dtype.kind != "O" for series in found]
-    return [
-        series.values if plain else series for series, plain in zip(found, is_plain, strict=True)
-    ]
-
-
-def of_column(column: Any) -> Cells:
-    """Of an array, a list or a series."""
-    if isinstance(column, np.ndarray):
-        return of_array(column)
-    if isinstance(column, _frames.Incomplete):
-        raise ColumnError(f"is not in row {column.first_lacking}")
-    if isinstance(column, list | tuple | range):
-        return of_objects(column)
-    return _of_pandas(column) if hasattr(column, "iloc") else _of_narwhals(_frames.wrapped(column))
-
-
-def _not_single(what: object) -> ColumnTypeError:
-    return ColumnTypeError(
-        f"does not hold single values ({what}). Each argument must be a string, a date or a number"
-    )
-
-
-def _of_pandas(series: Any) -> Cells:
+def _of_pandas(array: Any, simplify: Simplify) -> Cells:
     import pandas as pd
 
-    dtype, array = series.dtype, series.array
+    dtype = array.dtype
     if isinstance(dtype, pd.CategoricalDtype):
-        declared: Any = "ordered" if dtype.ordered else "categories"
-        return Coded(array.codes, dtype.categories.tolist(), declared)
-    if isinstance(dtype, pd.ArrowDtype):
-        import pyarrow as pa
-
-        return _of_narwhals(_frames.wrapped(pa.table({"": pa.array(array)})[0]))
+        categories = dtype.categories.to_numpy(object)
+        return Cells.of_categories(array.codes, categories, bool(dtype.ordered), simplify, zone_of)
+    if isinstance(array, pd.arrays.ArrowExtensionArray):
+        return _of_arrow(array.__arrow_array__(), simplify)
     if isinstance(dtype, pd.PeriodDtype):
-        return of_times(series.dt.start_time.to_numpy())
+        return _of_times(array.to_timestamp(how="start").to_numpy())
     if isinstance(dtype, pd.DatetimeTZDtype):
-        return of_times(array.tz_convert(None).to_numpy())
-    if dtype.kind != "O" and isinstance(dtype, np.dtype | pd.SparseDtype):
-        return of_array(series.to_numpy())
-    if dtype.kind == "f":
-        return of_array(array.to_numpy(dtype.numpy_dtype, na_value=np.nan))
-    if dtype.kind in "biu":
-        filled = native(array.to_numpy(dtype.numpy_dtype, na_value=0))
-        return with_gaps(filled, array.isna()) if series.hasnans else Numbers(filled)
-    try:
-        codes, distinct = array.factorize()
-    except TypeError as error:
-        raise _not_single(error) from None
-    return Coded(codes, np.asarray(distinct, object).tolist())
+        return _of_times(array.tz_convert(None).to_numpy(), dtype.tz)
+    if isinstance(array, pd.arrays.IntegerArray | pd.arrays.FloatingArray | pd.arrays.BooleanArray):
+        numbers, is_missing = array.to_numpy(dtype.numpy_dtype, na_value=0), array.isna()
+        return Cells.of_numbers(native(numbers), is_missing if is_missing.any() else None)
+    return _of_array(np.asarray(array), simplify)
 
 
-def _of_narwhals(series: Any) -> Cells:
-    import narwhals.stable.v2 as nw
+def _of_arrow(array: Any, simplify: Simplify) -> Cells:
+    import pyarrow as pa
 
-    if series.implementation.is_pyarrow():
-        from bagwood._data import arrow as _arrow
+    chunked = array if isinstance(array, pa.ChunkedArray) else pa.chunked_array([array])
+    is_dictionary = pa.types.is_dictionary(array.type)
+    if not isinstance(array.type.value_type if is_dictionary else array.type, pa.BaseExtensionType):
+        return Cells.of_arrow(chunked.__arrow_c_stream__(), zone_of)
+    # Only the library that defines an extension type, such as pandas' periods, knows its values.
+    if "pandas." not in str(array.type):
+        return _of_objects(chunked.to_pylist(), simplify)
+    if not is_dictionary:
+        return _of_pandas(chunked.to_pandas().array, simplify)
+    import pandas as pd
 
-        series = _frames.wrapped(_arrow.in_usual_type(series.to_native()))
-    elif series.dtype == nw.Time:
-        series = series.cast(nw.Duration("ns"))
-    dtype = series.dtype
-    if dtype.is_nested():
-        raise _not_single(dtype)
-    if series.null_count() == len(series) and dtype not in (nw.Categorical, nw.Enum):
-        return Numbers(np.full(len(series), np.nan, np.float32))
-    if dtype == nw.Datetime and dtype.time_zone is not None:
-        series = series.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
-    if dtype in (nw.Decimal, nw.Int128, nw.UInt128):
-        floats = series.cast(nw.Float64)
-        if floats.n_unique() == series.n_unique() and floats.abs().max() < 2**53:
-            return of_array(floats.to_numpy())
-        return of_objects(series.to_list())
-    if dtype == nw.Boolean or dtype.is_integer():
-        if not series.null_count():
-            return of_array(series.to_numpy())
-        filled = series.fill_null(False if dtype == nw.Boolean else 0)
-        return with_gaps(native(filled.to_numpy()), series.is_null().to_numpy())
-    if dtype.is_float() or dtype in (nw.Date, nw.Datetime, nw.Duration):
-        return of_array(series.to_numpy())
-    if dtype == nw.Categorical and series.implementation.is_pyarrow():
-        array = series.to_native().combine_chunks()
-        declared: Any = "ordered" if array.type.ordered else "categories"
-        codes = array.indices.cast("int64").fill_null(-1).to_numpy()
-        return Coded(codes, array.dictionary.to_pylist(), declared)
-    if dtype in (nw.Object, nw.Unknown):
-        return of_objects(series.to_list())
-    declared = "ordered" if dtype == nw.Enum else "categories" if dtype == nw.Categorical else None
-    distinct = (
-        list(dtype.categories) if dtype == nw.Enum else series.drop_nulls().unique().to_list()
-    )
-    if not distinct:
-        return Coded(np.full(len(series), -1), [], declared)
-    codes = series.replace_strict(distinct, list(range(len(distinct))), return_dtype=nw.Int32)
-    return Coded(codes.fill_null(-1).to_numpy(), distinct, declared)
+    parts = [
+        pd.Categorical.from_codes(
+            chunk.indices.fill_null(-1), chunk.dictionary.to_pandas(), array.type.ordered
+        )
+        for chunk in chunked.chunks
+    ]
+    return _of_pandas(pd.api.types.union_categoricals(parts or [pd.Categorical([])]), simplify)

@@ -1,8 +1,7 @@
 """The user's X: its shape, its columns' labels, and a view of it for the core."""
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from copy import copy
 from functools import cached_property
@@ -14,12 +13,16 @@ from bagwood import _core
 from bagwood._core import Kind, Table
 from bagwood._data import cells as _cells
 from bagwood._data import frames as _frames
-from bagwood._data import schema as _schema
-from bagwood._data.cells import Cells, naming, native
-from bagwood._data.schema import EMPTY, NUMBERS, Columns
+from bagwood._data.cells import native
+from bagwood._data.schema import NUMBERS, Column, Columns
+from bagwood._data.values import CellError
 from bagwood._types import Array, Data
 
-_LEAST_THREADED_ROWS = 30_000
+# Up to this many rows, pandas gives a frame as Python objects sooner than it gives its columns.
+_FEW_ROWS = 24
+
+# A column's numbers, and for times with written offsets each row's offset from UTC.
+Encoded = tuple[Array, Array | None]
 
 
 class Features:
@@ -35,18 +38,21 @@ class Features:
             self.labels = _frames.labels(X)
         elif not _frames.is_sparse(X):
             X = _as_array(X)
-        if len(X.shape) != 2:
+        shape = X.shape
+        if len(shape) != 2:
             raise ValueError(
-                f"Expected 2D array for X, got {len(X.shape)}D input instead. Reshape your data "
+                f"Expected 2D array for X, got {len(shape)}D input instead. Reshape your data "
                 "with array.reshape(-1, 1) for one feature, or array.reshape(1, -1) for one row."
             )
-        self.data = X
-        self.rows: int = X.shape[0]
-        self.columns: int = X.shape[1]
+        self.rows: int = shape[0]
+        self.columns: int = shape[1]
         self.schema: Columns = {}
         self.threads = 1  # For reading its columns, counted as the core counts them.
+        self.refuses_unknown = False  # Whether text that is no known category is an error.
+        self._given = X
+        self._positions: list[int] | None = None  # Of its columns in `_given`, if they differ.
         self._names: Sequence[Hashable] | None = None  # For errors, if X has no labels of its own.
-        self._encoded: tuple[Array, ...] | None = None
+        self._encoded: list[Encoded] | None = None
 
     @classmethod
     def matching(
@@ -55,8 +61,9 @@ class Features:
         """X with the columns that a model was fitted on, in their order."""
         is_empty_list = isinstance(X, list | tuple) and not X
         features = cls(np.empty((0, size)) if is_empty_list else X)
-        if labels is not None:
-            features = features._in_order_of(labels)
+        if labels is not None and features.labels is not None and features.labels != labels:
+            features._positions = positions_of(labels, features.labels)
+            features.labels, features.columns = tuple(labels), len(labels)
         if features.columns != size:
             expected = "" if labels is None or size > 20 else f" They are {list(labels)}."
             raise ValueError(
@@ -66,6 +73,13 @@ class Features:
         features.schema = schema
         features._names = labels
         return features
+
+    @cached_property
+    def data(self) -> Data:
+        """X in its own type, with just these columns."""
+        if self._positions is None:
+            return self._given
+        return _frames.take_columns(self._given, self._positions)
 
     @property
     def names(self) -> Array | None:
@@ -87,40 +101,57 @@ class Features:
             if size > limit:
                 raise ValueError(f"X has {size} {unit}s; the limit is {limit}.")
         if self.labels is not None:
-            self._refuse_repeats(self.labels)
+            _refuse_repeats(self.labels, self.labels)
 
     def learn(self, named: Sequence[int] | None, known: Columns | None = None) -> None:
-        """`named` are categorical whatever their type; with None, no column is."""
+        """Decide how each column is read, from all its cells.
+
+        `named` are categorical whatever their type; with None, no column is. With a `known`
+        schema, the columns keep their kinds and only gain categories.
+        """
         if _frames.is_sparse(self.data):
-            self.schema = known or dict.fromkeys(named or (), _schema.Column(is_categorical=True))
+            self.schema = known or dict.fromkeys(named or (), Column(is_categorical=True))
             return
-        is_named = set(named or ())
+        self.schema = {}
+        special = {*(named or ()), *(known or ())}
         matrix = self._numeric_matrix()
-        if matrix is not None and not is_named and not known and not np.isnan(matrix[0]).any():
-            self.schema = {}
+        if matrix is not None and not special and not np.isnan(matrix[0]).any():
             return
-        schema, special = {}, is_named | set(known or ())
-
-        def learn(position: int, cells: Cells) -> Array:
-            earlier = EMPTY if known is None else known.get(position, NUMBERS)
-            column = _schema.learn(cells, position in is_named, named is not None, earlier)
-            if column != NUMBERS:
-                schema[position] = column
-            return column.encode(cells)
-
-        self._read(
-            known or {}, learn, lambda at, column: at not in special and column[0] == column[0]
+        columns = self._columns()
+        unread = [
+            at
+            for at, column in enumerate(columns)
+            if at in special or not _is_numeric(column) or column[0] != column[0]
+        ]
+        index_of = {at: index for index, at in enumerate(unread)}
+        learned, encoded = _core.learn_columns(
+            self._sources(columns, unread),
+            self.rows,
+            None if named is None else [index_of[at] for at in named],
+            # An array of strings has no other way to hold numbers.
+            self.labels is None and self.data.dtype.kind in "UST",
+            {} if known is None else {index_of[at]: known.get(at, NUMBERS) for at in unread},
+            self.threads,
         )
-        self.schema = dict(sorted(schema.items()))
+        self._keep(columns, unread, encoded)
+        self.schema = {at: one for at, one in zip(unread, learned, strict=True) if one != NUMBERS}
+
+    def deciding_rows(self) -> Array:
+        """For a table in parts: the few rows of this part that bear on how its columns are read."""
+        rows = [0]
+        if not _frames.is_sparse(self.data):
+            for source in self._sources(self._columns(), range(self.columns)):
+                rows += _core.deciding_rows(*source)
+        return np.unique(rows)
 
     def encoded(self) -> "Features":
         """The same for the core, without the frame: less to send to another process."""
-        light = copy(self)
-        if self._encoded is not None and self._reads_as_matrix() is None:
-            light.data, light._blocks = None, []
-        elif self.labels is not None:
-            light.data, light.labels, light._names = self._reads_as_matrix(), None, self.labels
-            light._blocks, light._encoded = [], None
+        light, matrix = copy(self), self._reads_as_matrix()
+        if self._encoded is not None and matrix is None:
+            light.data = None
+        elif self.labels is not None and matrix is not None:
+            light.data, light.labels, light._names, light._encoded = matrix, None, self.labels, None
+        light._given, light._positions, light._blocks = light.data, None, []
         return light
 
     def take_columns(self, columns: Array | None) -> Data:
@@ -130,10 +161,27 @@ class Features:
             return _frames.take_columns(self.data, columns.tolist())
         return self.data[:, columns]
 
+    def encoded_columns(self) -> list[Encoded]:
+        """Each column of a dense X as the trees see it."""
+        if self._encoded is None:
+            columns = self._objects_of_few_rows() or self._columns()
+            unread = [
+                at for at, one in enumerate(columns) if at in self.schema or not _is_numeric(one)
+            ]
+            encoded = _core.encode_columns(
+                self._sources(columns, unread),
+                self.rows,
+                [self.schema.get(at, NUMBERS) for at in unread],
+                self.refuses_unknown,
+                self.threads,
+            )
+            return self._keep(columns, unread, encoded)
+        return self._encoded
+
     @contextmanager
     def table(self, *, for_training: bool = False) -> Iterator[Table]:
         """The core's view. Its errors about a column get that column's label."""
-        is_sparse = _frames.is_sparse(self.data)
+        is_sparse = _frames.is_sparse(self._given)
         table = self._sparse_table(for_training) if is_sparse else self._dense_table()
         try:
             yield table
@@ -146,27 +194,9 @@ class Features:
         labels = self.labels or self._names
         return labels[position] if labels else position
 
-    def _in_order_of(self, labels: Sequence[Hashable]) -> "Features":
-        if self.labels is None or self.labels == labels:
-            return self
-        position = {label: index for index, label in enumerate(self.labels)}
-        if missing := [label for label in labels if label not in position]:
-            more = f" and {len(missing) - 10} more" if len(missing) > 10 else ""
-            raise ValueError(
-                "The feature names should match those that were passed during fit. "
-                f"X lacks the columns {missing[:10]}{more}."
-            )
-        self._refuse_repeats(labels)
-        return Features(_frames.take_columns(self.data, [position[label] for label in labels]))
-
-    def _refuse_repeats(self, wanted: Sequence[Hashable]) -> None:
-        times = Counter(self.labels)
-        if repeated := [label for label in wanted if times[label] > 1]:
-            raise ValueError(f"X has more than one column named {repeated[0]!r}.")
-
     @cached_property
     def _blocks(self) -> list[tuple[list[int], Array]]:
-        return _frames.numeric_blocks(self.data)
+        return _frames.numeric_blocks(self.data) if _frames.is_pandas(self._given) else []
 
     def _numeric_matrix(self) -> Array | None:
         if self.labels is None:
@@ -178,57 +208,57 @@ class Features:
         has_numbers = all(one.kind in (Kind.number, None) for one in self.schema.values())
         return self._numeric_matrix() if has_numbers else None
 
-    def _read(
-        self,
-        known: Columns,
-        read: Callable[[int, Cells], Array],
-        is_plain: Callable[[int, Array], bool],
-    ) -> None:
-        """Encodes each column by read(), unless it is numbers for which is_plain() holds."""
-        columns: list[Any] = [None] * self.columns
+    def _columns(self) -> list[Any]:
+        """Each column in its library's own type, or as an array if that costs nothing."""
         if self.labels is None:
-            columns = list(self.data.T)
+            return list(self.data.T)
+        if not _frames.is_pandas(self._given):
+            return _frames.columns_of(self._given, self._positions or range(self.columns))
+        columns: list[Any] = [None] * self.columns
         for positions, matrix in self._blocks:
             for position, column in zip(positions, matrix.T, strict=True):
                 columns[position] = column
         others = [position for position, column in enumerate(columns) if column is None]
-        for position, column in zip(others, _cells.columns_of(self.data, others), strict=True):
+        for position, column in zip(others, _frames.columns_of(self.data, others), strict=True):
             columns[position] = column
-        unread = []
-        for position, column in enumerate(columns):
-            is_vector = type(column) is np.ndarray and column.ndim == 1
-            if is_vector and column.dtype.kind in "biuf" and is_plain(position, column):
-                columns[position] = native(column)
-            else:
-                unread.append(position)
+        return columns
 
-        def encode(position: int) -> None:
-            column = columns[position]
-            if self.labels is None and known.get(position, NUMBERS).kind == Kind.number:
-                column = _parsed(column)
-            with naming(self._label(position)):
-                columns[position] = read(position, _cells.of_column(column))
+    def _objects_of_few_rows(self) -> list[Array] | None:
+        if self.rows > _FEW_ROWS or not _frames.is_pandas(self._given):
+            return None
+        # An object does not show whether a reader converted its time to UTC, as a column does.
+        if any(column.has_written_offsets for column in self.schema.values()):
+            return None
+        objects = self._given.to_numpy(object).T
+        return list(objects if self._positions is None else objects[self._positions])
 
-        is_large = self.rows >= _LEAST_THREADED_ROWS and len(unread) > 1
-        if not is_large or (threads := _core.count_threads(self.threads)) == 1:
-            list(map(encode, unread))
-        else:  # Arrow, Polars and NumPy release the GIL.
-            with ThreadPoolExecutor(threads) as pool:
-                list(pool.map(encode, unread))
-        self._encoded = tuple(columns)
+    def _sources(
+        self, columns: list[Any], positions: Iterable[int]
+    ) -> list[tuple[str, _core.Cells]]:
+        sources = []
+        for position in positions:
+            subject = _cells.subject_of(self._label(position))
+            try:
+                sources.append((subject, _cells.read(columns[position])))
+            except CellError as error:
+                raise _cells.with_subject(subject, error) from None
+        return sources
+
+    def _keep(self, columns: list[Any], positions: list[int], read: list[Encoded]) -> list[Encoded]:
+        """Keep what was read at these positions, beside the other columns, which are numeric."""
+        found = dict(zip(positions, read, strict=True))
+        self._encoded = [found.get(at) or (native(one), None) for at, one in enumerate(columns)]
+        return self._encoded
 
     def _dense_table(self) -> Table:
         if (matrix := self._reads_as_matrix()) is not None:
             return Table.of_matrix(native(matrix))
-        if self._encoded is None:
-            schema = self.schema
-            self._read(
-                schema,
-                lambda at, cells: schema.get(at, NUMBERS).encode(cells),
-                lambda at, _: at not in schema,
-            )
-        assert self._encoded is not None
-        return Table.of_columns(self._encoded, self.rows)
+        encoded = self.encoded_columns()
+        table = Table.of_columns(tuple(numbers for numbers, _ in encoded), self.rows)
+        for position, (_, offsets) in enumerate(encoded):
+            if offsets is not None:
+                table.set_utc_offsets(position, offsets)
+        return table
 
     def _sparse_table(self, for_training: bool) -> Table:
         if self.data.dtype.kind == "c":
@@ -251,6 +281,41 @@ class SparseCategoriesError(ValueError, NotImplementedError):
     """scikit-learn raises the second."""
 
 
+def positions_of(wanted: Sequence[Hashable], labels: Sequence[Hashable]) -> list[int]:
+    """Find a model's columns among a frame's."""
+    position = {label: index for index, label in enumerate(labels)}
+    if missing := [label for label in wanted if label not in position]:
+        more = f" and {len(missing) - 10} more" if len(missing) > 10 else ""
+        raise ValueError(
+            "The feature names should match those that were passed during fit. "
+            f"X lacks the columns {missing[:10]}{more}."
+        )
+    if len(position) < len(labels):
+        _refuse_repeats(wanted, labels)
+    refuse_shifted(wanted, labels)
+    return [position[label] for label in wanted]
+
+
+def refuse_shifted(wanted: Sequence[Hashable], labels: Sequence[Hashable]) -> None:
+    """Labels such as 0, 1, 2 are only positions, so an extra column may have moved them all."""
+    extra = len(labels) > len(wanted) and _core.next_default_name(list(map(str, wanted)))
+    if extra and extra in map(str, labels):
+        raise ValueError(
+            f"X has {len(labels)} features, but the model has {len(wanted)}. Their labels are only "
+            "positions, so they cannot tell which are extra. Pass just the model's columns."
+        )
+
+
+def _refuse_repeats(wanted: Sequence[Hashable], labels: Sequence[Hashable]) -> None:
+    times = Counter(labels)
+    if repeated := [label for label in wanted if times[label] > 1]:
+        raise ValueError(f"X has more than one column named {repeated[0]!r}.")
+
+
+def _is_numeric(column: Any) -> bool:
+    return type(column) is np.ndarray and column.ndim == 1 and column.dtype.kind in "biuf"
+
+
 def _as_array(X: Data) -> Array:
     if type(X) is np.ndarray:
         return X
@@ -263,16 +328,3 @@ def _as_array(X: Data) -> Array:
     ):
         return np.array(X, dtype=object)
     return array
-
-
-def _parsed(column: Array) -> Any:
-    """An array has one type for all its columns, so text in one may stand for numbers."""
-    if column.dtype.kind not in "OUST":
-        return column
-    if column.dtype.kind == "O" and {np.datetime64, np.timedelta64} & set(map(type, column)):
-        return column
-    try:
-        floats = column.astype(np.float64)
-    except (TypeError, ValueError, OverflowError):
-        return column
-    return column if column.dtype.kind == "O" and (abs(floats) >= 2**53).any() else floats

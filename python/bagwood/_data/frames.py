@@ -5,7 +5,7 @@ imported until it is needed.
 """
 
 import sys
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from itertools import chain
 from typing import Any
 
@@ -86,6 +86,12 @@ def _if_imported(module: str, name: str) -> Any:
     return getattr(sys.modules.get(module), name, None)
 
 
+def library_of(data: Data) -> str:
+    """Which of pandas, polars and pyarrow its class comes from, if any."""
+    packages = (base.__module__.partition(".")[0] for base in type(data).__mro__)
+    return next((name for name in packages if name in ("pandas", "polars", "pyarrow")), "")
+
+
 def is_sparse(data: Data) -> bool:
     issparse = _if_imported("scipy.sparse", "issparse")
     return bool(issparse and issparse(data))
@@ -98,7 +104,7 @@ def is_pandas(data: Data) -> bool:
 def is_frame(data: Data) -> bool:
     if isinstance(data, np.ndarray | list | tuple) or is_sparse(data):
         return False
-    if isinstance(data, NamedColumns):
+    if isinstance(data, NamedColumns) or is_pandas(data):
         return True
     from narwhals.dependencies import is_into_dataframe
 
@@ -118,7 +124,9 @@ def labels(frame: Data) -> tuple[Hashable, ...]:
     if isinstance(frame, NamedColumns):
         return tuple(frame)
     # Narwhals does not take an Arrow table with a name twice, even in a column that is not used.
-    return tuple(frame.column_names if hasattr(frame, "column_names") else wrapped(frame).columns)
+    if hasattr(frame, "column_names"):
+        return tuple(frame.column_names)
+    return tuple((frame if library_of(frame) == "polars" else wrapped(frame)).columns)
 
 
 def take_columns(frame: Data, positions: Sequence[int]) -> Data:
@@ -160,8 +168,6 @@ def numeric_blocks(frame: Data) -> list[tuple[list[int], Array]]:
     A frame of one type is usually one matrix already. Otherwise the columns are copied, where that
     is quicker than making a series of each. A few rows become one matrix, if that rounds nothing.
     """
-    if not is_pandas(frame):
-        return []
     rows, size = frame.shape
     by_type: dict[Any, list[int]] = {}
     for position, dtype in enumerate(frame.dtypes.tolist()):
@@ -178,21 +184,36 @@ def numeric_blocks(frame: Data) -> list[tuple[list[int], Array]]:
     ]
 
 
-def columns(frame: Data) -> Iterator[Array]:
-    """Each column in its own type, with NaN or None where a value is missing."""
+def columns_of(frame: Data, positions: Sequence[int]) -> list[Any]:
+    """These columns, each in its library's own type. pandas' plain numbers come as arrays."""
+    if not positions:
+        return []
     if is_pandas(frame):
-        for _, column in frame.items():
-            if column.dtype.kind in "fmM" or not column.hasnans:
-                yield column.to_numpy()
-            else:
-                yield column.astype(object).to_numpy(na_value=np.nan)
-        return
-    for series in wrapped(frame).iter_columns():
-        values = series.to_numpy()
-        rounded = (
-            series.dtype.is_integer() and values.dtype.kind == "f" and (abs(values) >= 2**53).any()
-        )
-        yield np.array(series.to_list(), dtype=object) if rounded else values
+        if len(positions) == frame.shape[1]:
+            found = [series for _, series in frame.items()]
+        else:
+            found = [frame.iloc[:, position] for position in positions]
+        return [one.values if isinstance(one.dtype, np.dtype) else one.array for one in found]
+    if isinstance(frame, NamedColumns):
+        columns = list(frame.values())
+    elif library_of(frame) == "pyarrow":
+        columns = frame.columns
+    elif library_of(frame) == "polars":
+        columns = frame.get_columns()
+    else:
+        columns = [series.to_native() for series in wrapped(frame).iter_columns()]
+    return [columns[position] for position in positions]
+
+
+def as_array(column: Data) -> Array:
+    """A column with no missing values, in the nearest of NumPy's types."""
+    if library_of(column) == "pyarrow":
+        from bagwood._data import arrow as _arrow
+
+        return _arrow.as_array(column)
+    if library_of(column) == "polars" and str(column.dtype).endswith("Int128"):
+        return np.array(column.to_list())
+    return np.asarray(column)
 
 
 def count_rows(data: Data) -> int:
@@ -203,7 +224,7 @@ def take_rows(data: Data, rows: Array) -> Data:
     """These rows of an array, list, series, frame or sparse matrix, in its own type."""
     if isinstance(data, np.ndarray):
         return data.take(rows, axis=0) if data.flags.c_contiguous else data[rows]
-    if hasattr(data, "iloc"):
+    if hasattr(data, "iloc") or library_of(data) == "pandas":
         return data.take(rows)
     if isinstance(data, NamedColumns):
         return NamedColumns({label: take_rows(cells, rows) for label, cells in data.items()})

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from datetime import date, datetime, timedelta
 from decimal import Decimal
+from importlib.util import find_spec
 from typing import Any
 from uuid import UUID
 
@@ -46,6 +47,8 @@ def encode(value: Any, what: str) -> Any:
     for tag, (kind, write, _) in _AS_TEXT.items():
         if isinstance(value, kind):
             return {tag: write(value)}
+    if type(value).__name__ == "Interval":  # From pandas.cut.
+        return {"interval": encode([value.left, value.right, value.closed, str(value)], what)}
     if hasattr(value, "__array__"):
         return encode(np.asarray(value), what)
     raise TypeError(
@@ -69,9 +72,28 @@ def decode(value: Any) -> Any:
         return np.array(cells, _dtype(content[0]))
     if tag == "item":
         return decode(content)[0]
+    if tag == "interval":
+        return _interval(*decode(content))
     if tag in ("tuple", "dict"):
         return (tuple if tag == "tuple" else dict)(decode(content))
     return _AS_TEXT[tag][2](content)
+
+
+def _interval(left: Any, right: Any, closed: Any, text: str) -> Any:
+    """A service that has no pandas gets its text."""
+    if find_spec("pandas") is None:
+        return text
+    import pandas as pd
+
+    ends = (
+        pd.Timestamp(end)
+        if isinstance(end, date)
+        else pd.Timedelta(end)
+        if isinstance(end, timedelta)
+        else end
+        for end in (left, right)
+    )
+    return pd.Interval(*ends, closed)
 
 
 def _dtype(name: str) -> Any:

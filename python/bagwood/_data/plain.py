@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from bagwood._core import FormatError, Kind
+from bagwood._core import FormatError
 from bagwood._data.schema import Column
 from bagwood._data.signature import Signature
 
@@ -16,22 +16,15 @@ def check_version(version: int) -> None:
 
 
 def signature_to_plain(signature: Signature) -> dict[str, Any]:
-    columns = [
-        (position, column.kind and column.kind.name, column.is_categorical, column.names)
-        for position, column in signature.schema.items()
-    ]
     return {
         "size": signature.size,
         "labels": signature.labels,
-        "columns": columns,
+        "columns": [(at, column.to_bytes()) for at, column in signature.schema.items()],
         "classes": signature.classes,
         "is_hard": signature.is_hard,
     }
 
 
 def signature_from_plain(plain: dict[str, Any]) -> Signature:
-    schema = {
-        position: Column(kind and getattr(Kind, kind), is_categorical, names)
-        for position, kind, is_categorical, names in plain["columns"]
-    }
+    schema = {position: Column(data) for position, data in plain["columns"]}
     return Signature(plain["size"], plain["labels"], schema, plain["classes"], plain["is_hard"])

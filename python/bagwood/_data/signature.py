@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from bagwood import _core
-from bagwood._core import FormatError, Kind
+from bagwood._core import FormatError
 from bagwood._data import json_values as _json
-from bagwood._data.schema import EMPTY, NUMBERS, Column, Columns
+from bagwood._data.schema import EMPTY, Columns
 from bagwood._types import Array, Floats
 
 # What C++ has no place for: the Python types of labels and classes.
@@ -63,13 +63,9 @@ class Signature:
     is_hard: bool
 
     def to_model(self, forest: _core.Forest, attachments: dict[str, bytes]) -> _core.Model:
-        features = []
-        for position in range(self.size if self.labels or self.schema else 0):
-            column = self.schema.get(position, NUMBERS)
-            name = str(self.labels[position]) if self.labels else ""
-            features.append(_core.Feature(name, column.kind or Kind.number, column.names))
-        names = [str(label) for own in self.classes for label in own.tolist()]
-        return _core.Model(forest, features, names, self.is_hard, attachments)
+        names = list(map(str, self.labels)) if self.labels else [""] * self.size * bool(self.schema)
+        classes = [str(label) for own in self.classes for label in own.tolist()]
+        return _core.Model(forest, names, self.schema, classes, self.is_hard, attachments)
 
     def types(self) -> dict[str, bytes]:
         """The attachment from which of_model() gives this back."""
@@ -77,7 +73,6 @@ class Signature:
         types = {
             "labels": "names" if are_names else _json.encode(self.labels, "A column's label"),
             "classes": _json.encode(self.classes, "A class"),
-            "empty": [position for position, column in self.schema.items() if column == EMPTY],
         }
         return {_TYPES: json.dumps(types).encode()}
 
@@ -89,10 +84,7 @@ class Signature:
     @classmethod
     def _read(cls, model: _core.Model) -> "Signature":
         shape = model.forest().shape()
-        names, categorical = model.names(), shape.category_values()
-        schema = dict.fromkeys(categorical, Column(is_categorical=True))
-        for position, (kind, texts) in model.other_than_numbers().items():
-            schema[position] = Column(kind, position in categorical, tuple(texts))
+        names, schema = model.names(), model.columns()
         if (attached := model.attachment(_TYPES)) is None:  # It was saved by C++.
             labels = tuple(names) if names and all(names) else None
             texts, ends = model.labels(), np.cumsum(shape.classes).tolist()
@@ -104,7 +96,7 @@ class Signature:
             types = json.loads(attached)
             labels = tuple(names) if types["labels"] == "names" else _json.decode(types["labels"])
             classes = _json.decode(types["classes"])
-            schema |= dict.fromkeys(types["empty"], EMPTY)
+            schema |= dict.fromkeys(types.get("empty", ()), EMPTY)  # Version 2 kept them here.
         if [own.shape for own in classes] != [(size,) for size in shape.classes] or (
             labels is not None and len(set(labels)) != shape.features
         ):

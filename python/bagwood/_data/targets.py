@@ -1,17 +1,19 @@
-"""The user's y, sample_weight, class_weight and groups, as arrays that the core reads."""
+"""The user's y, sample_weight and groups as arrays. The core reads them as it reads X."""
 
 import warnings
 import zlib
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 from scipy.sparse import issparse
 from sklearn.exceptions import DataConversionWarning
-from sklearn.utils import check_array
 
-from bagwood._core import InvalidParameterError
+from bagwood import _core
+from bagwood._core import InvalidParameterError, Kind
+from bagwood._data import cells as _cells
 from bagwood._data import frames as _frames
+from bagwood._data.values import simplify_label
 from bagwood._types import Array, Data, Floats
 
 
@@ -44,12 +46,12 @@ def read_targets(y: Data, rows: int, *, classifies: bool, warn_of_column: bool) 
         raise ValueError("This estimator requires y to be passed, but the target y is None.")
     if issparse(y):
         raise InvalidParameterError("sparse multilabel-indicator for y is not supported.")
-    columns = _as_columns(y, "y", rows)
-    if warn_of_column and len(columns) == 1 and np.asarray(y).ndim == 2:
+    columns, is_table = as_columns(y, "y", rows)
+    if warn_of_column and len(columns) == 1 and is_table:
         message = "A column-vector y was passed when a 1d array was expected. Use y.ravel()."
         warnings.warn(message, DataConversionWarning, stacklevel=4)
     if not classifies:
-        return Targets(np.column_stack([_as_floats(column, "y") for column in columns]), [])
+        return Targets(np.column_stack([as_floats(column, "y") for column in columns]), [])
     classes, codes = zip(*(_encode(column, "y") for column in columns), strict=True)
     for labels in classes:
         _refuse_continuous(labels, rows)
@@ -62,24 +64,17 @@ def read_weights(sample_weight: Data, rows: int) -> Floats | None:
         return None
     if np.isscalar(sample_weight):
         return np.full(rows, sample_weight, dtype=np.float64)
-    weights = check_array(
-        sample_weight,
-        dtype=np.float64,
-        ensure_all_finite=False,
-        ensure_2d=False,
-        copy=True,
-        input_name="sample_weight",
-    )
-    if weights.ndim != 1:
+    columns, is_table = as_columns(sample_weight, "sample_weight", rows)
+    if is_table:
         raise ValueError("Sample weights must be 1D array or scalar, but sample_weight is not.")
-    return _as_floats(_as_columns(weights, "sample_weight", rows)[0], "sample_weight")
+    return as_floats(columns[0], "sample_weight").copy()
 
 
 def read_groups(groups: Data, name: str, rows: int) -> Array | None:
     """A number for each distinct row of `groups`."""
     if groups is None:
         return None
-    codes = [_encode(column, name)[1] for column in _as_columns(groups, name, rows)]
+    codes = [_encode(column, name)[1] for column in as_columns(groups, name, rows)[0]]
     if len(codes) == 1:
         return codes[0]
     return (
@@ -87,20 +82,24 @@ def read_groups(groups: Data, name: str, rows: int) -> Array | None:
     )
 
 
-def _as_columns(values: Data, name: str, rows: int) -> list[Array]:
-    if _frames.is_frame(values):
-        columns = list(_frames.columns(values))
+def as_columns(values: Data, name: str, rows: int) -> tuple[list[Any], bool]:
+    """Split an argument into columns of this length, and say whether it had two dimensions."""
+    is_table = _frames.is_frame(values)
+    if is_table:
+        columns = _frames.columns_of(values, range(values.shape[1]))
+    elif _frames.library_of(values) and hasattr(values, "__len__"):
+        is_plain = isinstance(getattr(values, "dtype", None), np.dtype)
+        columns = [np.asarray(values) if is_plain else values]
     else:
-        array = np.asarray(values)
-        if isinstance(values, np.ma.MaskedArray) and np.ma.is_masked(values):
-            array = np.ma.filled(values.astype(object), np.nan)
-        elif isinstance(values, list | tuple) and array.dtype.kind == "U":
+        array = values if isinstance(values, np.ma.MaskedArray) else np.asarray(values)
+        if isinstance(values, list | tuple) and array.dtype.kind == "U":
             # NumPy makes text of whatever stands among strings, NaN included.
             mixed = np.array(values, dtype=object)
             array = array if set(map(type, mixed.flat)) <= {str, np.str_} else mixed
         if array.ndim not in (1, 2):
             raise ValueError(f"{name} should be a 1d array or 2d array, got shape {array.shape}.")
-        columns = [array] if array.ndim == 1 else list(array.T)
+        is_table = array.ndim == 2
+        columns = list(array.T) if is_table else [array]
     if not columns:
         raise ValueError(f"{name} has no columns.")
     if len(columns[0]) != rows:
@@ -108,71 +107,54 @@ def _as_columns(values: Data, name: str, rows: int) -> list[Array]:
             f"Found input variables with inconsistent numbers of samples: {name} has "
             f"{len(columns[0])} rows, but {rows} were expected."
         )
-    if any(column.dtype.kind == "c" for column in columns):
-        raise ValueError(f"Complex data not supported in {name}.")
-    return columns
+    return columns, is_table
 
 
-def _as_floats(column: Array, name: str) -> Floats:
-    if column.dtype.kind in "mM":
+def as_floats(column: Any, name: str) -> Floats:
+    """Read one column of finite numbers. The result may be a view of it."""
+    with _cells.naming(name):
+        sources = [(name, _cells.read(column))]
+    [read], [(numbers, _)] = _core.learn_columns(sources, len(column), None, True, {}, 1)
+    if read.kind in (Kind.timestamp, Kind.duration):
         raise ValueError(f"{name} holds dates or durations. Convert them to numbers.")
-    try:
-        floats = column.astype(np.float64, copy=False)
-    except (TypeError, ValueError) as error:
-        _refuse_gaps(column, name)
-        raise ValueError(f"{name} is not numeric: {error}") from None
-    if not np.isfinite(floats).all():
-        _refuse_gaps(floats, name)
+    if numbers.dtype.kind == "m":  # Large integers, among which NaT is missing.
+        numbers = np.where(np.isnat(numbers), np.nan, numbers.view(np.int64))
+    floats = numbers.astype(np.float64, copy=False)
+    if not (is_finite := np.isfinite(floats)).all():
+        row = int(is_finite.argmin())
+        _refuse(name, "NaN" if np.isnan(floats[row]) else "infinity", row)
     return floats
 
 
-def _problem_with(value: Any) -> str | None:
-    is_equal_to_itself = value == value  # pandas' NA gives NA, which has no truth value.
-    if (
-        value is None
-        or not isinstance(is_equal_to_itself, bool | np.bool_)
-        or not is_equal_to_itself
-    ):
-        return "NaN"
-    return "infinity" if isinstance(value, float | np.floating) and np.isinf(value) else None
+def _refuse(name: str, problem: str, row: int) -> NoReturn:
+    note = " A null and empty text count as NaN." if problem == "NaN" else ""
+    raise ValueError(f"Input {name} contains {problem} at row {row}.{note}")
 
 
-def _refuse_gaps(column: Array, name: str) -> None:
-    for row, value in enumerate(column):
-        if problem := _problem_with(value):
-            raise ValueError(f"Input {name} contains {problem} at row {row}.")
-
-
-def _encode(column: Array, name: str) -> tuple[Array, Array]:
-    """The distinct values in order, and each row's place among them."""
-    kind = column.dtype.kind
-    if kind in "biu" and column.min() >= 0 and column.max() < 2**16:
+def _encode(column: Any, name: str) -> tuple[Array, Array]:
+    """The distinct values in order and in their own type, and each row's index among them."""
+    is_small = type(column) is np.ndarray and column.dtype.kind in "biu"
+    if is_small and column.min() >= 0 and column.max() < 2**16:  # Counting is quicker than hashing.
         indices = column.astype(np.intp, copy=False)
         present = np.bincount(indices) > 0
-        places = np.cumsum(present, dtype=np.int32) - 1
-        return np.flatnonzero(present).astype(column.dtype), places[indices]
-    if kind not in "OUST":
-        distinct = np.unique(column)
-        if kind in "fmM" and not np.isfinite(distinct).all():
-            _refuse_gaps(column, name)
-        return distinct, np.searchsorted(distinct, column).astype(np.int32)
-
-    # Hashing text is several times quicker than sorting it.
-    values = column.tolist()
+        ranks = np.cumsum(present, dtype=np.int32) - 1
+        return np.flatnonzero(present).astype(column.dtype), ranks[indices]
+    with _cells.naming(name):
+        cells = _cells.read(column, simplify_label)
+    indices, first_rows = _core.distinct_rows(name, cells)
+    if indices.min(initial=0) < 0:
+        _refuse(name, "NaN", int(indices.argmin()))
+    values = _frames.as_array(_frames.take_rows(column, first_rows.astype(np.intp)))
+    for row, value in zip(first_rows, values, strict=True) if values.dtype.kind in "fO" else ():
+        if isinstance(value, float | np.floating) and np.isinf(value):
+            _refuse(name, "infinity", row)
     try:
-        found = set(values)
-        if any(map(_problem_with, found)):
-            _refuse_gaps(column, name)
-        ordered = sorted(found)
+        distinct, order = np.unique(values, return_inverse=True)
     except TypeError as error:
         raise ValueError(
             f"Unknown label type: the values of {name} cannot be sorted: {error}"
         ) from None
-    place = {label: index for index, label in enumerate(ordered)}
-    distinct = np.empty(len(ordered), column.dtype)
-    for label, index in place.items():
-        distinct[index] = label
-    return distinct, np.fromiter(map(place.__getitem__, values), np.int32, len(values))
+    return distinct, order.astype(np.int32)[indices]
 
 
 def _refuse_continuous(classes: Array, rows: int) -> None:

@@ -1,152 +1,94 @@
-"""What a column's distinct Python values mean: numbers, times or text."""
+"""Python's rarer values, as the few types that the core reads itself."""
 
-import re
-from collections.abc import Sequence
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import time, timedelta
 from decimal import Decimal
 from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 
-from bagwood._core import Kind
-from bagwood._data.cells import GAP, ColumnError, ColumnTypeError, Numbers, of_times, with_gaps
-
-_NUMBERS = (Real, Decimal, np.bool_)
-_KINDS = (
-    ((timedelta, time, np.timedelta64), Kind.duration),
-    ((date, np.datetime64), Kind.timestamp),
-    (_NUMBERS, Kind.number),
-)
-_EPOCH = datetime(1970, 1, 1)
-
-_CLOCK = r"([T ,]+\d\d?:\d\d.*)?"
-_ISO_DATE = rf"\s*\d{{4}}-\d\d-\d\d{_CLOCK}\s*"
-_MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
-_DAY_AND_MONTH = rf"\d\d?[-/.]\d\d?[-/.]|\d\d?[- ]{_MONTH}[- ]|{_MONTH} \d\d?,? "
-_ANY_DATE = rf"\s*(\d{{4}}[-/.]\d\d?[-/.]\d\d?|({_DAY_AND_MONTH})(\d\d){{1,2}}){_CLOCK}\s*"
-_DIGITS = r"(\d+|\d{1,3}([,.'\s]\d{2,3})+)([.,]\d*)?|[.,]\d+"
-_ANY_NUMBER = rf"[-+(\N{{MINUS SIGN}}$€£¥\s]*({_DIGITS})([eE][-+]?\d+)?[-)%$€£\s]*"
+_NANOSECONDS = 10**9
 
 
-def is_missing(value: Any) -> bool:
-    if value is None or type(value).__name__ == "NAType":
-        return True
-    return value.is_nan() if isinstance(value, Decimal) else bool(value != value)
+class CellError(ValueError):
+    """What is wrong with a column, as the rest of a sentence. Its name is put in front later."""
 
 
-def kind_of(values: Sequence[Any]) -> Kind | None:
-    """Text if they are mixed, and None if all are missing."""
-    kinds = set()
-    for one_type in set(map(type, values)):
-        if issubclass(one_type, tuple | frozenset | complex):
-            raise ColumnTypeError(f"holds a {one_type.__name__}, not a string, date or real number")
-        if not all(is_missing(value) for value in values if type(value) is one_type):
-            kinds.add(
-                next((kind for types, kind in _KINDS if issubclass(one_type, types)), Kind.text)
-            )
-    return Kind.text if len(kinds) > 1 else next(iter(kinds), None)
+class CellTypeError(CellError, TypeError):
+    """Its cells are not single values."""
 
 
-def as_text(value: Any) -> str | None:
-    """The name of a category, which is the same for 3, 3.0 and "3". None for a gap."""
-    if type(value) is str:
-        return value
-    if is_missing(value):
+def not_single(what: object) -> CellTypeError:
+    return CellTypeError(
+        f"does not hold single values ({what}). Each argument must be a string, a date or a number"
+    )
+
+
+def as_ticks(times: Any) -> tuple[Any, int]:
+    """NumPy's dates or durations as counts of ticks, and the nanoseconds in a tick."""
+    kind, unit = times.dtype.kind, np.datetime_data(times.dtype)[0]
+    if unit in "YM" and kind == "m":
+        raise CellError("holds months or years, which have no fixed length")
+    if unit in ("Y", "M", "generic", "ps", "fs", "as"):
+        unit = "D" if unit in "YM" else "ns"
+    ticks = times.astype(f"{kind}8[{unit}]", copy=False)
+    return ticks, int(np.array(1, f"m8[{unit}]").astype("m8[ns]").view(np.int64))
+
+
+def _time(kind: str, nanoseconds: int, name: str = "") -> tuple[str, int, int, str]:
+    return kind, *divmod(nanoseconds, _NANOSECONDS), name
+
+
+def _of_numpy_time(cell: Any) -> Any:
+    if np.isnat(cell):
         return None
-    if issubclass(type(value), _NUMBERS) and type(value) not in (bool, np.bool_):
-        is_whole = np.isfinite(float(value)) and value == int(value)
-        return str(int(value) if is_whole else float(value))
-    if isinstance(value, bytes):
-        return value.decode(errors="backslashreplace")
-    return str.__str__(value) if isinstance(value, str) else str(value)
+    ticks, tick = as_ticks(cell)
+    return _time(
+        "timestamp" if cell.dtype.kind == "M" else "duration", int(ticks.view("i8")) * tick
+    )
 
 
-def as_number(text: str) -> float:
-    """NaN if it is none."""
-    try:
-        return float(text)
-    except ValueError:
-        return np.nan
+def _of_number(cell: Any) -> Any:
+    if isinstance(cell, Integral):
+        if -(2**63) <= int(cell) < 2**63:
+            return int(cell)
+        cell = Decimal(int(cell))
+    if not isinstance(cell, Decimal):
+        return float(cell)
+    return None if cell.is_nan() else ("decimal", 0, 0, str(cell))
 
 
-def as_numbers(values: Sequence[Any]) -> Numbers:
-    """Of values that are numbers or gaps. No two are merged."""
-    if not all(issubclass(one, _NUMBERS) for one in set(map(type, values))):
-        values = [value if isinstance(value, _NUMBERS) else np.nan for value in values]
-    try:
-        floats = np.array(values, np.float64)
-    except OverflowError:
-        raise ColumnError("has a number that is too large for a float") from None
-    is_gap = np.isnan(floats)
-    large = [values[place] for place in np.flatnonzero(abs(floats) >= 2**53).tolist()]
-    if any(isinstance(one, Integral | Decimal) and float(one) != one for one in large):
-        integers = np.array(
-            [
-                0 if gap or value % 1 else int(value)
-                for value, gap in zip(values, is_gap, strict=True)
-            ]
-        )
-        if integers.dtype.kind in "iu" and (is_gap | (integers == floats)).all():
-            return with_gaps(integers, is_gap) if is_gap.any() else Numbers(integers)
-    if len(np.unique(floats[~is_gap])) < len(values) - is_gap.sum():
-        raise ColumnError("has numbers that neither float64 nor int64 can tell apart. Round them")
-    return Numbers(floats)
+def simplify(cell: Any) -> Any:
+    """Convert a cell that is no str, float, date or small int.
 
-
-def _nanoseconds(value: Any) -> int:
-    """A time with no zone is taken as UTC, and a time of day as a duration since midnight."""
-    if is_missing(value):
-        return GAP
-    if isinstance(value, np.datetime64 | np.timedelta64):
-        converted = of_times(np.array([value])).values
-        return int((converted.view(np.int64) if converted.dtype.kind == "m" else converted)[0])
-    finer = getattr(value, "nanosecond", 0) or getattr(value, "nanoseconds", 0)  # pandas has them.
-    if isinstance(value, str):
-        value = datetime.fromisoformat(value.strip())
-    if isinstance(value, time):
-        value = datetime.combine(_EPOCH, value)
-    if isinstance(value, datetime):
-        value = value - (_EPOCH if value.utcoffset() is None else _EPOCH.replace(tzinfo=UTC))
-    elif isinstance(value, date):
-        value = value - _EPOCH.date()
-    return int(((value.days * 86400 + value.seconds) * 10**6 + value.microseconds) * 1000 + finer)
-
-
-def as_times(values: Sequence[Any]) -> Numbers:
-    """Of dates, durations, text in ISO 8601 and gaps."""
-    ticks = list(map(_nanoseconds, values))
-    if all(GAP <= tick < 2**63 for tick in ticks):
-        return Numbers(np.array(ticks, np.int64).view("m8[ns]"))
-    return Numbers(np.array([np.nan if tick == GAP else float(tick) for tick in ticks]))
-
-
-def are_iso_dates(values: Sequence[Any]) -> bool:
-    pattern = re.compile(_ISO_DATE)
-    try:
-        return all(
-            pattern.fullmatch(value) and datetime.fromisoformat(value.strip())
-            if isinstance(value, str)
-            else isinstance(value, date) or is_missing(value)
-            for value in values
-        )
-    except ValueError:
-        return False
-
-
-def refuse_disguise(texts: Sequence[str]) -> None:
-    """Numbers and dates that a reader left as text would lose their order without a word.
-
-    Plain digits throughout are taken for codes, such as ids and postcodes.
+    A time or a decimal becomes a tuple: its type, its seconds and nanoseconds, and its text.
     """
-    sample = texts[:: len(texts) // 1000 + 1]
-    for what, pattern in (("dates", _ANY_DATE), ("numbers", _ANY_NUMBER)):
-        alike = list(filter(re.compile(pattern).fullmatch, sample))
-        others = sorted(set(sample) - set(alike))
-        if len(alike) < 10 or len(others) > max(3, len(sample) // 10):
-            continue
-        if odd := others or [text for text in alike if not text.isdigit()]:
-            raise ColumnError(
-                f"is text, but looks like {what} ({alike[0]!r}, {odd[-1]!r}). Convert it, "
-                "or make it a category or name it in categorical_features"
-            )
+    if isinstance(cell, np.datetime64 | np.timedelta64):
+        return _of_numpy_time(cell)
+    if isinstance(cell, np.bool_):
+        return bool(cell)
+    if isinstance(cell, Real | Decimal):
+        return _of_number(cell)
+    if isinstance(cell, bytes):
+        return cell.decode(errors="backslashreplace")
+    if isinstance(cell, time):
+        seconds = 3600 * cell.hour + 60 * cell.minute + cell.second
+        return timedelta(0, seconds, cell.microsecond) - (cell.utcoffset() or timedelta())
+    if isinstance(cell, timedelta):  # pandas' own has nanoseconds.
+        microseconds = (cell.days * 86400 + cell.seconds) * 10**6 + cell.microseconds
+        return _time("duration", 1000 * microseconds + getattr(cell, "nanoseconds", 0))
+    if type(cell).__name__ in ("NAType", "MaskedConstant"):
+        return None
+    if type(cell).__name__ == "Period":
+        kind, seconds, nanoseconds, _ = _of_numpy_time(cell.start_time.to_datetime64())
+        return kind, seconds, nanoseconds, str(cell)
+    if isinstance(cell, complex | np.complexfloating):
+        raise CellTypeError("is complex. Complex data not supported")
+    if isinstance(cell, tuple | frozenset) or type(cell).__hash__ is None:
+        raise not_single(f"one is a {type(cell).__name__}")
+    return str(cell)
+
+
+def simplify_label(cell: Any) -> Any:
+    """The same for a class or a group, which may be a tuple."""
+    return repr(cell) if isinstance(cell, tuple) else simplify(cell)

@@ -9,10 +9,7 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from bagwood import _core
-from bagwood._data import cells as _cells
 from bagwood._data import schema as _schema
-from bagwood._data import values as _values
-from bagwood._data.cells import naming
 from bagwood._data.schema import Columns
 from bagwood._data.signature import Signature
 from bagwood._exchange.to_sklearn import BAGS, FIELDS, THEIR_CLASSES, twin_of
@@ -82,17 +79,8 @@ class _Categories:
         features = np.flatnonzero(owner.is_categorical_).tolist()
         for feature, listed in zip(features, encoder.categories_, strict=True):
             at = feature if columns is None else int(columns[feature])
-            known = [
-                value for value in listed.tolist() if value is None or not _values.is_missing(value)
-            ]
-            cells = _cells.Coded(np.arange(len(known)), known, "categories")
-            with naming(whole.labels[at] if whole.labels else at):
-                column = _schema.learn(cells, True, True)
-                values = column.encode(cells)
-                if len(set(values.tolist())) < len(known) or None in known:
-                    raise _cells.ColumnError(
-                        "has categories that bagwood does not tell apart, such as None and NaN"
-                    )
+            known = [value for value in listed.tolist() if value == value]  # They list NaN too.
+            column, values = _schema.of_categories(known, whole.labels[at] if whole.labels else at)
             self.schema[at] = column
             self.codes[feature] = np.argsort(values)
             self.values[at] = np.sort(values).astype(float).tolist()

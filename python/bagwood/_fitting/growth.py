@@ -9,7 +9,6 @@ from bagwood import _core, _parameters
 from bagwood._data.features import Features
 from bagwood._data.signature import Signature
 from bagwood._data.targets import Targets
-from bagwood._fitting import columns as _columns
 from bagwood._fitting.members import NativeMembers
 from bagwood._fitting.provenance import FitSettings, Provenance
 from bagwood._fitting.task import Progress, Task
@@ -36,7 +35,7 @@ def forest_options(
     """The core's options for trees that have these parameters and columns."""
     options = _core.ForestOptions()
     options.tree = _parameters.tree_options(tree, task.criteria)
-    options.categorical_features = _columns.categorical(signature)
+    _core.configure_columns(options, signature.schema)
     options.seed = seed
     options.first_member, options.n_estimators = numbers.start, len(numbers)
     return options

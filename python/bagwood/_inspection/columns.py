@@ -109,4 +109,5 @@ def readable(reading: Column, cells: Array) -> Array:
     if not reading.names:
         return cells
     distinct, inverse = np.unique(cells, return_inverse=True)
-    return np.array([reading.names[int(cell)] for cell in distinct.tolist()], object)[inverse]
+    names = [reading.name_of(cell) or f"{cell:.17g}" for cell in distinct.tolist()]
+    return np.array(names, object)[inverse]

@@ -124,7 +124,8 @@ class TreeArrays:
         """The categories that a node sends left: their names, or numbers if they were numbers."""
         [values] = self.forest.left_categories([node])
         column = self._signature.schema.get(int(self.feature[node]))
-        return [column.names[int(value)] for value in values] if column and column.names else values
+        names = [column.name_of(value) if column else None for value in values]
+        return [value if name is None else name for name, value in zip(names, values, strict=True)]
 
     def apply(self, X: Data) -> Array:
         """The leaf that each row reaches."""

@@ -1,67 +1,32 @@
 """Scoring in a service. It imports NumPy only."""
 
 import os
-from collections.abc import Mapping
-from typing import Any, NoReturn
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from functools import partial
+from typing import Any, Literal, NoReturn
 
 import numpy as np
 
-from bagwood import _core, _parameters
-from bagwood._core import Kind
-from bagwood._data import cells as _cells
-from bagwood._data import frames as _frames
+from bagwood import _core, _parameters, _threads
+from bagwood._data import plain as _plain
 from bagwood._data.features import Features
-from bagwood._data.schema import NUMBERS
 from bagwood._data.signature import Signature, by_output, predictions
+from bagwood._data.values import simplify
+from bagwood._serving import rows as _rows
 from bagwood._types import Array, Data
 
 _FLOATS = (np.dtype(np.float32), np.dtype(np.float64))
 
-
-class _Rows:
-    """The rows and cells that the core does not read itself."""
-
-    def __init__(self, signature: Signature) -> None:
-        self._signature = signature
-
-    def as_list(self, row: Any) -> list[Any]:
-        labels, size = self._signature.labels, self._signature.size
-        named = _frames.named_cells(row)
-        if named is None and (isinstance(row, str | bytes | set) or getattr(row, "ndim", 1) != 1):
-            raise ValueError(
-                "A row is a 1-D array, a sequence or a dict. For a batch, use predict."
-            )
-        if named is None and labels and hasattr(row, "iloc") and labels[0] in row:
-            named = row  # A series' default index is names too, if they are the model's.
-        if labels is not None and named is not None:
-            if missing := [label for label in labels if label not in named]:
-                raise ValueError(f"The row lacks the columns {missing[:10]}.")
-            return [named[label] for label in labels]
-        if isinstance(row, Mapping):
-            raise ValueError("The model was fitted without column names, so a row is a sequence.")
-        is_masked = isinstance(row, np.ndarray) and hasattr(row, "mask")
-        cells = row.tolist() if is_masked else list(row)
-        if len(cells) != size:
-            expected = "" if labels is None or size > 20 else f": {list(labels)}"
-            raise ValueError(
-                f"The row has {len(cells)} values, but the model has {size} columns{expected}."
-            )
-        return cells
-
-    def convert(self, position: int, cell: Any) -> float | Array:
-        """A number, or an array of one if a float cannot hold it."""
-        column = self._signature.schema.get(position, NUMBERS)
-        if column.kind == Kind.number and isinstance(cell, np.float32 | np.int32 | np.bool_):
-            return float(cell)
-        labels = self._signature.labels
-        with _cells.naming(labels[position] if labels else position):
-            return column.encode(_cells.of_objects([cell]))
+# Up to this many dicts are scored sooner one by one than as a table.
+_FEW_DICTS = 64
 
 
 class Scorer:
-    """Scores rows with a model of trees, to the same bits as the estimator.
+    """A fitted model that only predicts, for use in a service.
 
-    It is immutable, and threads may share it.
+    Its predictions are identical to the estimator's. It needs only NumPy, it is immutable, and
+    threads may share it.
 
     Parameters
     ----------
@@ -70,6 +35,18 @@ class Scorer:
     mmap : bool, default=False
         Map the file, so that processes share one copy. It may then be replaced, as `save` does,
         but must not be changed in place. By default the scorer owns its memory.
+    on_unknown : {"missing", "raise"}, default="missing"
+        What becomes of a category that training did not have: it is a missing value, or a
+        `ValueError` gives its column and value.
+
+    Attributes
+    ----------
+    n_features_in_ : int
+        The number of columns.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        The columns' labels, if the model was fitted on a frame.
+    classes_ : ndarray of shape (n_classes,), or a list of them
+        A classifier's labels.
 
     Examples
     --------
@@ -81,14 +58,31 @@ class Scorer:
     np.str_('melon')
     """
 
-    __slots__ = ("__weakref__", "_forest", "_is_simple", "_model", "_row", "_signature")
+    __slots__ = (
+        "__weakref__",
+        "_forest",
+        "_is_simple",
+        "_model",
+        "_on_unknown",
+        "_row",
+        "_signature",
+    )
     _forest: _core.Forest
     _is_simple: bool
     _model: _core.Model
+    _on_unknown: str
     _row: _core.RowScorer
     _signature: Signature
 
-    def __init__(self, source: Any, *, mmap: bool = False) -> None:
+    def __init__(
+        self,
+        source: Any,
+        *,
+        mmap: bool = False,
+        on_unknown: Literal["missing", "raise"] = "missing",
+    ) -> None:
+        if on_unknown not in ("missing", "raise"):
+            _parameters.refuse("on_unknown", "'missing' or 'raise'", on_unknown)
         if isinstance(source, str | os.PathLike):
             model = _core.Model.load(source, mmap)
         elif mmap:
@@ -97,27 +91,32 @@ class Scorer:
             model = _core.Model.from_bytes(bytes(source))
         elif hasattr(type(source), "__bagwood_state__"):
             state = source.__bagwood_state__()
-            return self._start(state.signature.to_model(state.forest, {}), state.signature)
+            return self._start(state.forest, state.signature, on_unknown)
         else:
             expected = "a path, bytes or a fitted bagwood model (see from_sklearn)"
             _parameters.refuse("source", expected, type(source))
-        self._start(model, Signature.of_model(model))
+        self._start(model.forest(), Signature.of_model(model), on_unknown)
 
-    def _start(self, model: _core.Model, signature: Signature) -> None:
-        lookups: list[Any] = [None] * signature.size
-        for position, column in signature.schema.items():
-            if column.kind != Kind.number:
-                lookups[position] = column.kind == Kind.text and column.places
-        classes = list(signature.classes[0]) if signature.classes else []
-        rows, forest = _Rows(signature), model.forest()
+    def _start(self, forest: _core.Forest, signature: Signature, on_unknown: str) -> None:
+        _threads.register_with_threadpoolctl()
+        model = signature.to_model(forest, {})
+        if on_unknown == "raise":
+            model = model.refusing_unknown()
+        row = _core.RowScorer(
+            model,
+            signature.labels or (),
+            list(signature.classes[0]) if signature.classes else [],
+            partial(_rows.as_list, signature),
+            simplify,
+            partial(_rows.blame, signature),
+        )
         state = {
             "_model": model,
             "_forest": forest,
             "_signature": signature,
+            "_on_unknown": on_unknown,
             "_is_simple": forest.shape().outputs == 1,
-            "_row": _core.RowScorer(
-                model, signature.labels or (), lookups, classes, rows.as_list, rows.convert
-            ),
+            "_row": row,
         }
         for name, value in state.items():
             object.__setattr__(self, name, value)
@@ -125,11 +124,20 @@ class Scorer:
     def __setattr__(self, name: str, value: object) -> NoReturn:
         raise AttributeError("A Scorer is immutable.")
 
-    def __getstate__(self) -> tuple[_core.Forest, Signature]:
-        return self._forest, self._signature
+    def __getstate__(self) -> dict[str, Any]:
+        return {
+            "version": _plain.VERSION,
+            "trees": _core.Model(self._forest, [], {}, [], False, {}).to_bytes(),
+            "signature": _plain.signature_to_plain(self._signature),
+            "on_unknown": self._on_unknown,
+        }
 
-    def __setstate__(self, state: tuple[_core.Forest, Signature]) -> None:
-        self._start(state[1].to_model(state[0], {}), state[1])
+    def __setstate__(self, state: Any) -> None:
+        if isinstance(state, tuple):  # Version 2 held the forest and its signature as objects.
+            return self._start(state[0], state[1], "missing")
+        _plain.check_version(state["version"])
+        forest = _core.Model.from_bytes(state["trees"]).forest()
+        self._start(forest, _plain.signature_from_plain(state["signature"]), state["on_unknown"])
 
     def __repr__(self) -> str:
         return f"<bagwood.Scorer of {len(self._forest)} trees on {self.n_features_in_} columns>"
@@ -153,7 +161,19 @@ class Scorer:
         return classes[0] if len(classes) == 1 else classes
 
     def predict(self, X: Data, n_jobs: int | None = None) -> Array:
-        """Each row's value or class, for a matrix, a frame, a dict of columns or a list of rows."""
+        """Predict each row's value or class.
+
+        Parameters
+        ----------
+        X : array, sparse matrix, frame, dict of columns, or list of rows
+            Columns that have names are matched by them.
+        n_jobs : int, optional
+            The most threads to use. By default a large batch uses every core.
+
+        Returns
+        -------
+        ndarray of shape (n_rows,), or (n_rows, n_outputs) with several outputs
+        """
         return predictions(self._scores(X, n_jobs), self._signature.classes)
 
     def predict_proba(self, X: Data, n_jobs: int | None = None) -> Any:
@@ -179,17 +199,26 @@ class Scorer:
             raise AttributeError("The model is a regressor, so it has no classes or probabilities.")
         return self._signature.classes
 
-    def _scores(self, X: Data, n_jobs: int | None) -> Array:
+    @contextmanager
+    def _table(self, X: Data, n_jobs: int | None) -> Iterator[tuple[_core.Table, int]]:
+        """Any batch as the core's table, and the threads to use on it."""
         signature = self._signature
-        threads = 0 if n_jobs is None else _parameters.threads(n_jobs)
-        is_ready = type(X) is np.ndarray and X.dtype in _FLOATS and not signature.schema
-        if is_ready and X.shape[1:] == (signature.size,):
-            return self._model.predict(X, threads)
-        if isinstance(X, list | tuple) and X and isinstance(X[0], Mapping):
-            return np.array([self._row.scores(row) for row in X])
         features = Features.matching(
             X, signature.labels, signature.size, signature.schema, "Scorer"
         )
-        features.threads = threads
+        features.threads = _parameters.threads(n_jobs)
+        features.refuses_unknown = self._on_unknown == "raise"
         with features.table() as table:
+            self._model.check_categories(table)
+            yield table, features.threads
+
+    def _scores(self, X: Data, n_jobs: int | None) -> Array:
+        signature = self._signature
+        is_ready = type(X) is np.ndarray and X.dtype in _FLOATS and not signature.schema
+        if is_ready and X.shape[1:] == (signature.size,):
+            return self._model.predict(X, _parameters.threads(n_jobs))
+        if isinstance(X, list | tuple) and 0 < len(X) <= _FEW_DICTS and isinstance(X[0], Mapping):
+            with suppress(ValueError):  # As a table, the error gives the row's number.
+                return np.array([self._row.scores(row) for row in X])
+        with self._table(X, n_jobs) as (table, threads):
             return self._forest.predict(table, signature.is_hard, threads)

@@ -9,6 +9,7 @@ from sklearn.base import clone
 
 from bagwood import _parameters
 from bagwood._data import frames as _frames
+from bagwood._data.features import Features
 from bagwood._data.signature import Signature
 from bagwood._data.targets import read_groups
 from bagwood._estimators.bag import Bag
@@ -53,7 +54,12 @@ def fit(
         raise ValueError("Found X with 0 sample(s) while a minimum of 1 is required.")
 
     template = as_one_key(clone(model))
-    surveys = cluster.compute(*(dask.delayed(_survey)(template, rows) for rows in partitions))
+    # A column's kind is judged from all the partitions at once. Each then adds its categories.
+    samples = cluster.compute(*(dask.delayed(_deciding_rows)(rows["X"]) for rows in partitions))
+    kinds = as_one_key(_learn(model, read_features(_partitions.joined(list(samples)), 1), []))
+    surveys = cluster.compute(
+        *(dask.delayed(_survey)(template, rows, kinds) for rows in partitions)
+    )
     whole = as_one_key(_context_of_all(surveys))
     dealt = [
         dask.delayed(_deal, nout=shards)(rows, shards, seed, index)
@@ -92,16 +98,27 @@ def _checked(model: object, shards: int) -> Ensemble:
     return model
 
 
-def _survey(model: Ensemble, rows: Rows) -> Signature:
-    """The columns and classes of one partition."""
+def _deciding_rows(X: Data) -> Data:
+    features = read_features(X, 1)
+    return _frames.take_rows(features.data, features.deciding_rows())
+
+
+def _survey(model: Ensemble, rows: Rows, kinds: Signature) -> Signature:
+    """The categories and classes of one partition."""
     features = read_features(rows["X"], 1)
     targets = task_of(model).read_targets(rows["y"], features.rows)
+    return _learn(model, features, targets.classes, kinds)
+
+
+def _learn(
+    model: Ensemble, features: Features, classes: list[Array], known: Signature | None = None
+) -> Signature:
     tree = model.estimator if isinstance(model, Bag) else model
     if tree is None:
         tree = catalog.class_named("DecisionTreeRegressor")()
     elif isinstance(model, Bag):
         tree = catalog.twin_of_tree(tree)
-    return _columns.learn(features, targets.classes, tree.get_params() if tree else {})
+    return _columns.learn(features, classes, tree.get_params() if tree else {}, known)
 
 
 def _context_of_all(surveys: tuple[Signature, ...]) -> FitContext:

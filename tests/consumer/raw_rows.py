@@ -1,0 +1,65 @@
+"""Checks that text and Arrow batches give Python's predictions, bit for bit, through C.
+
+python tests/consumer/raw_rows.py BUILD_FOLDER
+"""
+
+import csv
+import ctypes
+import sys
+from pathlib import Path
+
+import duckdb
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+
+import bagwood
+
+folder = Path(sys.argv[1]).resolve()
+plugin = ctypes.CDLL(str(folder / "score_batches.so"))
+plugin.score_stream.restype = plugin.score_text.restype = ctypes.c_char_p
+pointer_in = ctypes.pythonapi.PyCapsule_GetPointer
+pointer_in.restype, pointer_in.argtypes = ctypes.c_void_p, [ctypes.py_object, ctypes.c_char_p]
+
+rng, rows = np.random.default_rng(0), 3000
+times = pd.Timestamp("2023-01-01") + pd.to_timedelta(rng.integers(10**10, size=rows), "ms")
+X = pd.DataFrame(
+    {
+        "price": np.round(rng.lognormal(size=rows), 2),
+        "id": pd.array(2**60 + rng.integers(50, size=rows)),
+        "member": pd.array(rng.random(rows) < 0.5),
+        "colour": rng.choice(["red", "grün", "a long name, for a view"], rows),
+        "shop": pd.Categorical(np.char.add("shop ", rng.integers(60, size=rows).astype(str))),
+        "postcode": [f"{code:05}" for code in rng.integers(40, size=rows) * 500],
+        "day": times.date,
+        "paid": times.tz_localize("UTC").tz_convert("Europe/Oslo"),
+        "wait": pd.to_timedelta(rng.integers(10**6, size=rows), "s"),
+    }
+)
+X = X.mask(rng.random(X.shape) < 0.05)
+forest = bagwood.RandomForestRegressor(10, max_features=0.3, random_state=0)
+forest.fit(X[:2000], rng.normal(size=2000)).save(model := folder / "raw_rows.bagwood")
+expected = forest.predict(X)
+
+
+def check(name, score, *arguments):
+    found = np.full(rows, np.nan)
+    error = score(bytes(model), *arguments, ctypes.c_void_p(found.ctypes.data))
+    assert error is None, f"{name}: {error}"
+    np.testing.assert_array_equal(found, expected, name)
+
+
+backwards = X.iloc[:, ::-1].assign(unused=[[1]] * rows)
+table = pa.Table.from_pandas(backwards)
+for name, source in {
+    "pyarrow": pa.Table.from_batches(table.to_batches(701)),
+    "Polars": pl.from_pandas(backwards),
+    "DuckDB": duckdb.from_arrow(table).project("* replace (price::decimal(9, 2) as price)"),
+}.items():
+    stream = source.__arrow_c_stream__()
+    check(name, plugin.score_stream, ctypes.c_void_p(pointer_in(stream, b"arrow_array_stream")))
+
+lines = X.to_csv(header=False, index=False).splitlines()
+cells = [cell.encode() for row in csv.reader(lines) for cell in row]
+check("text", plugin.score_text, (ctypes.c_char_p * len(cells))(*cells), ctypes.c_size_t(rows))
