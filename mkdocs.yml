@@ -12,6 +12,8 @@ nav:
   - bagging.md
   - migrating.md
   - tables.md
+  - categories.md
+  - derived.md
   - scoring.md
   - cpp.md
   - understanding.md

@@ -24,6 +24,8 @@ __all__ = [
     "ExtraTreesRegressor",
     "FormatError",
     "InvalidParameterError",
+    "ObliqueForestClassifier",
+    "ObliqueForestRegressor",
     "QuantileForestRegressor",
     "RandomForestClassifier",
     "RandomForestRegressor",

@@ -8,6 +8,7 @@ from bagwood._estimators.extra_tree import ExtraTreeClassifier, ExtraTreeRegress
 from bagwood._estimators.extra_trees import ExtraTreesClassifier, ExtraTreesRegressor
 from bagwood._estimators.loading import from_sklearn, load
 from bagwood._estimators.merging import merge
+from bagwood._estimators.oblique import ObliqueForestClassifier, ObliqueForestRegressor
 from bagwood._estimators.quantiles import QuantileForestRegressor
 from bagwood._estimators.random_forest import RandomForestClassifier, RandomForestRegressor
 from bagwood._fitting.sampling import bootstrap_sample

@@ -84,6 +84,8 @@ class ForestOptions:
     first_member: int
     balance_classes: bool
     categorical_features: list[int]
+    date_parts: bool
+    oblique: bool
     features_per_tree: Amount
     replace_features: bool
 
@@ -92,6 +94,7 @@ class Shape:
     outputs: int
     classes: list[int]
     rounds_to_float: bool
+    id_columns: list[int]
     def __init__(
         self,
         features: int,
@@ -102,6 +105,8 @@ class Shape:
         /,
     ) -> None: ...
     def category_values(self) -> dict[int, Floats]: ...
+    def derived_features(self) -> list[tuple[str, list[tuple[int, float, float]]]]: ...
+    def is_oblique(self) -> bool: ...
 
 class Forest:
     def __init__(self, data: bytes, /) -> None: ...

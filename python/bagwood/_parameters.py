@@ -73,7 +73,7 @@ def seed(random_state: Any) -> int:
 
 
 def tree_options(tree: Mapping[str, Any], criteria: Mapping[str, Criterion]) -> TreeOptions:
-    """The core's options for a tree with these parameters."""
+    """The core's options for a tree with these parameters, but for those that name columns."""
     options = TreeOptions()
     options.criterion = choice("criterion", tree["criterion"], criteria)
     options.splitter = choice("splitter", tree["splitter"], _SPLITTERS)
@@ -87,8 +87,6 @@ def tree_options(tree: Mapping[str, Any], criteria: Mapping[str, Criterion]) -> 
         setattr(options, name, amount(name, tree[name]))
     for name in ("min_weight_fraction_leaf", "min_impurity_decrease", "ccp_alpha"):
         setattr(options, name, real(name, tree[name]))
-    if tree["monotonic_cst"] is not None:
-        options.monotonic_cst = _constraints(tree["monotonic_cst"])
     return options
 
 
@@ -120,10 +118,22 @@ def categorical_positions(
     return [known[item] for item in items]
 
 
-def _constraints(monotonic_cst: Any) -> list[int]:
-    constraints = np.asarray(monotonic_cst)
-    if constraints.ndim != 1 or not constraints.size or not np.isin(constraints, (-1, 0, 1)).all():
+def constraints(monotonic_cst: Any, labels: Sequence[Hashable] | None, size: int) -> list[int]:
+    """Each column's direction, or none. The keys of a dict are labels, or an array's positions."""
+    if monotonic_cst is None:
+        return []
+    directions = monotonic_cst
+    if isinstance(monotonic_cst, Mapping):
+        known: dict[Hashable, int] = {one: at for at, one in enumerate(labels or range(size))}
+        if unknown := [key for key in monotonic_cst if key not in known]:
+            refuse("monotonic_cst", "a dict whose keys are columns of X", unknown)
+        by_position = {known[key]: direction for key, direction in monotonic_cst.items()}
+        directions = [by_position.get(position, 0) for position in range(size)]
+    array = np.asarray(directions, dtype=object)
+    is_direction = (isinstance(one, Real | np.bool_) and one in (-1, 0, 1) for one in array.flat)
+    if array.ndim != 1 or not array.size or not all(is_direction):
         raise InvalidParameterError(
-            f"monotonic_cst must be None or an array-like of -1, 0 or 1, but got {monotonic_cst!r}"
+            "monotonic_cst must be None or an array-like of -1, 0 or 1, or a dict of those by "
+            f"column, but got {monotonic_cst!r}"
         )
-    return [int(constraint) for constraint in constraints]
+    return [int(direction) for direction in array]

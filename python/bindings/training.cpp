@@ -54,6 +54,8 @@ void register_training(py::module_& module) {
       .def_readwrite("first_member", &ForestOptions::first_member)
       .def_readwrite("balance_classes", &ForestOptions::balance_classes)
       .def_readwrite("categorical_features", &ForestOptions::categorical_features)
+      .def_readwrite("date_parts", &ForestOptions::date_parts)
+      .def_readwrite("oblique", &ForestOptions::oblique)
       .def_readwrite("features_per_tree", &ForestOptions::features_per_tree)
       .def_readwrite("replace_features", &ForestOptions::replace_features);
 

@@ -1,5 +1,6 @@
 // Single trees, as arrays.
 
+#include "bagwood/derived.hpp"
 #include "bagwood/flat_tree.hpp"
 #include "bagwood/inspect.hpp"
 #include "bindings.hpp"
@@ -69,6 +70,19 @@ Forest import_arrays(const py::dict& arrays, const py::dict& goes_left, Criterio
   return without_gil([&] { return import_tree(tree, shape); });
 }
 
+/// Each is the name of its kind, and its terms as (column, centre, scale).
+py::list derived_features(const Shape& shape) {
+  py::list all;
+  for (const DerivedFeature& feature : shape.derived_features()) {
+    py::list terms;
+    for (const auto& [column, centre, scale] : feature.terms) {
+      terms.append(py::make_tuple(column, centre, scale));
+    }
+    all.append(py::make_tuple(name_of(feature.kind), terms));
+  }
+  return all;
+}
+
 }  // namespace
 
 void register_trees(py::module_& module, py::class_<Forest>& forests) {
@@ -84,6 +98,9 @@ void register_trees(py::module_& module, py::class_<Forest>& forests) {
       .def_readonly("outputs", &Shape::outputs)
       .def_readonly("classes", &Shape::classes)
       .def_readonly("rounds_to_float", &Shape::rounds_to_float)
+      .def_readonly("id_columns", &Shape::id_columns)
+      .def("is_oblique", &Shape::is_oblique)
+      .def("derived_features", &derived_features)
       .def("category_values", [](const Shape& shape) {
         py::dict all;
         for (const auto& [feature, values] : shape.category_values())

@@ -19,6 +19,9 @@ inline Model small_model(std::uint64_t seed) {
   if (seed % 2 == 0) add_categories(made);
   if (!made.classes.empty()) made.classes[0] += seed % 4;
   if (seed % 7 == 6) made.weights.assign(made.rows, 0.3);
+  if (seed % 6 == 1) made.options.date_features[1] = {"Somewhere", {0}, {3600, 7200}};
+  if (seed % 8 == 4) made.options.ordered_categories = {0};
+  made.options.oblique = seed == 19;
   Forest forest = made.train();
   if (seed % 4 == 2) {  // Masks become sets when a merge brings more categories.
     for (std::size_t row = 0; row < made.rows; ++row)
@@ -75,8 +78,10 @@ inline void use(const Model& model) {
   predict(forest, table, results.data(),
           forest.shape().is_classifier() ? Voting::hard : Voting::soft);
   decision_paths(forest, table);
-  shap_values(forest, Table::row_major(cells.data(), 2, columns), results.data());
-  shap_values(forest, Table::row_major(cells.data(), 2, columns), table, results.data());
+  if (!forest.shape().is_oblique()) {
+    shap_values(forest, Table::row_major(cells.data(), 2, columns), results.data());
+    shap_values(forest, Table::row_major(cells.data(), 2, columns), table, results.data());
+  }
   partial_dependence(forest, table, {{0, Column::of(cells.data()), 9}}, results.data(), nullptr);
   feature_importances(forest);
   pruning_path(forest, 0);

@@ -144,7 +144,7 @@ def test_ensembles_score_alike_within_noise(kind):
 @pytest.mark.parametrize("kind", ESTIMATORS)
 def test_the_same_parameters_methods_and_attributes(kind):
     ours, theirs = (inspect.signature(k).parameters for k in (kind, peer_of(kind)))
-    assert set(ours) - set(theirs) <= {"voting", "categorical_features"}
+    assert set(ours) - set(theirs) <= {"voting", "categorical_features", "date_parts"}
     for name, parameter in theirs.items():
         assert ours[name].kind == parameter.kind
         assert name == "categorical_features" or ours[name].default == parameter.default

@@ -7,6 +7,7 @@ import bagwood
 from common import ENSEMBLES, TREES
 
 ALL_ENSEMBLES = [*ENSEMBLES, bagwood.QuantileForestRegressor]
+ALL_ENSEMBLES += [bagwood.ObliqueForestClassifier, bagwood.ObliqueForestRegressor]
 BY_CHANCE = "Weights set each row's chance of being drawn. scikit-learn's class fails this too."
 
 

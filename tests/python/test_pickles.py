@@ -82,7 +82,9 @@ def test_the_parts_of_version_2_open_whole(name):
 def test_the_other_objects_of_version_2_open():
     assert repr(pickle.loads(PARTS["variance"][0])) == PARTS["variance"][1]
     np.testing.assert_array_equal(pickle.loads(PARTS["tree_"][0]).threshold, PARTS["tree_"][1])
-    unfitted = bagwood.BaggingRegressor(bagwood.ExtraTreeRegressor(max_depth=2), 7)
+    unfitted = bagwood.BaggingRegressor(
+        bagwood.ExtraTreeRegressor(max_depth=2, date_parts=False), 7
+    )
     assert repr(pickle.loads(PARTS["unfitted"])) == repr(unfitted)
 
 

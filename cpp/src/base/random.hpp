@@ -47,7 +47,7 @@ class Random {
 };
 
 /// The independent uses of randomness in one member of an ensemble.
-enum class Stream : std::uint8_t { rows, features, splits, order };
+enum class Stream : std::uint8_t { rows, features, splits, order, sums };
 
 inline std::uint64_t stream_key(std::uint64_t seed, std::uint64_t member, Stream stream) {
   const std::uint64_t ensemble = Random(seed).next();

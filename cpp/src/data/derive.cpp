@@ -78,19 +78,20 @@ void derive(const DerivedFeature& feature, const Table& table, std::size_t first
   });
 }
 
-void append_derived_columns(const Shape& shape, const Table& table, std::size_t threads,
+void append_derived_columns(Span<DerivedFeature> features, const Table& table,
                             const Execution& execution, std::vector<Column>& columns,
                             std::vector<Buffer<float>>& memory) {
-  const std::vector<DerivedFeature>& features = shape.derived_features();
-  if (features.empty()) return;
+  if (features.size == 0) return;
+  const std::size_t threads =
+      threads_for(10.0 * static_cast<double>(features.size * table.rows()), execution);
   const std::size_t start = memory.size();
-  for (std::size_t i = 0; i < features.size(); ++i) {
+  for (std::size_t i = 0; i < features.size; ++i) {
     columns.push_back(Column::of(memory.emplace_back(table.rows()).data()));
   }
   run_parallel(divide_up(table.rows(), kDerivedRows), threads, execution, [&](Worker& worker) {
     for (std::size_t task = 0; worker.next(task);) {
       const std::size_t first = task * kDerivedRows;
-      for (std::size_t i = 0; i < features.size(); ++i) {
+      for (std::size_t i = 0; i < features.size; ++i) {
         derive(features[i], table, first, std::min(kDerivedRows, table.rows() - first),
                memory[start + i].data() + first);
       }

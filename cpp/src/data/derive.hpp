@@ -21,7 +21,7 @@ void derive(const DerivedFeature& feature, const Table& table, std::size_t first
             float* values);
 
 /// Adds a column to `columns` for each derived feature. `memory` keeps their values.
-void append_derived_columns(const Shape& shape, const Table& table, std::size_t threads,
+void append_derived_columns(Span<DerivedFeature> features, const Table& table,
                             const Execution& execution, std::vector<Column>& columns,
                             std::vector<Buffer<float>>& memory);
 

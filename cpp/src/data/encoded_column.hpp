@@ -64,6 +64,9 @@ struct alignas(64) EncodedColumn {
   /// Whether it has from 3 to kMostMasked categories, which large nodes put in their own order.
   bool has_few_categories = false;
 
+  /// The fewest rows in a node that may split on it.
+  std::uint8_t least_rows = 0;
+
   /// A column that mostly holds one value lists its other rows, in order, with their codes. Both
   /// arrays are padded with 0 to a multiple of 8.
   std::int32_t listed = kNotListed;

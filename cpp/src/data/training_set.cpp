@@ -8,6 +8,7 @@
 #include "base/memory.hpp"
 #include "base/parallel.hpp"
 #include "base/radix_sort.hpp"
+#include "data/derive.hpp"
 #include "data/reorder.hpp"
 #include "model/categories.hpp"
 
@@ -78,11 +79,17 @@ void sort_targets(const Targets& targets, const std::vector<char>& present, Trai
 
 TrainingSet::TrainingSet(const Table& source, const Targets& targets,
                          const std::vector<char>& present, const EncodeOptions& options,
-                         const Execution& execution)
+                         std::vector<DerivedFeature> derived, const Execution& execution)
     : table(source), shape{source.columns(), targets.outputs, targets.classes} {
   sort_targets(targets, present, *this, execution);
   features = encode(table, source_rows, options, execution);
+  shape.set_derived_features(std::move(derived));
+  encode_derived(options.most_values, execution);
   number_categories(options.categorical);
+  censuses = count_levels(features, shape, source_rows, execution);
+  for (const auto& [column, census] : censuses) {
+    if (census.is_id) shape.id_columns.push_back(column);
+  }
 }
 
 TrainingSet::TrainingSet(const TrainingSet& other, const Targets& targets,
@@ -98,6 +105,24 @@ TrainingSet::TrainingSet(const TrainingSet& other, const Targets& targets,
   }
   sort_targets(targets, present, *this, execution);
   features = reorder(other.features, in_set_order(other_rows.data()), execution);
+  censuses = count_levels(features, shape, source_rows, execution);
+}
+
+/// A few at a time, so that their values never take much more memory than their codes.
+void TrainingSet::encode_derived(std::size_t most_values, const Execution& execution) {
+  constexpr std::size_t kCellsAtATime = std::size_t{1} << 22;
+  const std::vector<DerivedFeature>& all = shape.derived_features();
+  const std::size_t step = std::max<std::size_t>(kCellsAtATime / table.rows(), 16);
+  for (std::size_t first = 0; first < all.size(); first += step) {
+    std::vector<Column> columns;
+    std::vector<Buffer<float>> memory;
+    append_derived_columns({&all[first], std::min(step, all.size() - first)}, table, execution,
+                           columns, memory);
+    const EncodedTable more = encode(Table::of_columns(std::move(columns), table.rows()),
+                                     source_rows, {{}, most_values}, execution);
+    features.columns.insert(features.columns.end(), more.columns.begin(), more.columns.end());
+    features.memory.insert(features.memory.end(), more.memory.begin(), more.memory.end());
+  }
 }
 
 /// Moves the categories' values to the shape.

@@ -3,10 +3,13 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <vector>
 
+#include "bagwood/derived.hpp"
 #include "bagwood/train.hpp"
 #include "data/encode.hpp"
+#include "data/level_census.hpp"
 
 namespace bagwood {
 
@@ -15,7 +18,8 @@ namespace bagwood {
 struct TrainingSet {
   /// Leaves out the rows that `present` marks with 0. Throws InvalidData.
   TrainingSet(const Table& source, const Targets& targets, const std::vector<char>& present,
-              const EncodeOptions& options, const Execution& execution);
+              const EncodeOptions& options, std::vector<DerivedFeature> derived,
+              const Execution& execution);
 
   /// The same rows and features with other targets, at far less cost than encoding them again.
   TrainingSet(const TrainingSet& other, const Targets& targets, const Execution& execution);
@@ -38,9 +42,11 @@ struct TrainingSet {
   std::vector<std::int32_t> labels;
   std::vector<double> values;
 
-  EncodedTable features;
+  EncodedTable features;                          ///< The columns, and then the derived features.
+  std::map<std::uint32_t, LevelCensus> censuses;  ///< For the columns with many levels.
 
  private:
+  void encode_derived(std::size_t most_values, const Execution& execution);
   void number_categories(const std::vector<std::uint32_t>& categorical);
 };
 

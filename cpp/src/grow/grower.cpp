@@ -48,9 +48,10 @@ class TreeGrower final : public Grower {
         find_split_(finder_for(rules.split.criterion)),
         is_monotonic_(!rules.split.monotonic.empty()),
         targets_(data_, rules.relabeler),
-        summariser_(data_, rules.split.criterion),
+        summariser_(data_, rules.split.criterion, space_.pacer),
         writer_(set.shape, rules.split.criterion,
                 is_monotonic_ || rules.split.criterion == Criterion::absolute_error),
+        steps_to_a_row_(static_cast<std::int64_t>(set.shape.width()) * rules.split.max_features),
         compact_rows_(data_.gains_from_compact_copy(rules.split.max_features)
                           ? InBagSample::kMostCompactRows
                           : 0),
@@ -74,7 +75,8 @@ class TreeGrower final : public Grower {
         categories_.start_tree(data_, space_.orderer, sample.key, features, space_.worker);
     space_.features.start_tree(features, preferred);
     const bool has_counts = data_.real_weights() == nullptr;
-    has_plain_leaves_ = has_counts && data_.shape().outputs == 1 && !is_monotonic_;
+    has_plain_leaves_ =
+        has_counts && data_.weight_unit() == 1 && data_.shape().outputs == 1 && !is_monotonic_;
     const bool searches_small_nodes =
         has_counts && !space_.needs_gain && can_search_small_nodes(rules_.split, data_.shape());
     small_node_rows_ = searches_small_nodes ? small_node_rows(rules_.split) : 0;
@@ -212,13 +214,7 @@ class TreeGrower final : public Grower {
   }
 
   BAGWOOD_INLINE bool find_split(const NodeRows& node, Split& split) {
-    constexpr std::int64_t kWorkBetweenChecks = 1 << 18;
-    work_ += std::int64_t{node.size()} * rules_.split.max_features;
-    if (work_ > kWorkBetweenChecks) {
-      work_ = 0;
-      space_.worker.check();
-    }
-    if (!targets_.relabel(node.run)) return false;
+    space_.pacer.add(node.size() * steps_to_a_row_);
     space_.scratch.clear();
     space_.orders_categories = node.size() >= ordering_rows_;
     if (node.size() <= small_node_rows_ && !space_.orders_categories) {
@@ -287,7 +283,7 @@ class TreeGrower final : public Grower {
                                   const ValueOf& value_of) const {
     if (rules_.split.splitter == Splitter::best)
       return midway_threshold(column, below, above, value_of);
-    if (above == column.levels) return column.value(below);  // One value, and NaN.
+    if (above == column.levels) return threshold_above(column.value(below));  // The rest is NaN.
     return stored_threshold(if_random, column.value(below), column.value(above));
   }
 
@@ -368,6 +364,7 @@ class TreeGrower final : public Grower {
   Summariser summariser_;
   TreeWriter writer_;
   TreeCategories categories_;
+  std::int64_t steps_to_a_row_;  ///< At most, in a node's search.
   int compact_rows_;
   bool splits_any_pair_;
 
@@ -375,7 +372,6 @@ class TreeGrower final : public Grower {
   int small_node_rows_ = 0;
   int ordering_rows_ = 0;
   List<PendingNode> waiting_;
-  std::int64_t work_ = 0;
 };
 
 }  // namespace

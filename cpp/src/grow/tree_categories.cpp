@@ -1,6 +1,7 @@
 #include "grow/tree_categories.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include "split/run.hpp"
 
@@ -9,34 +10,56 @@ namespace bagwood {
 std::size_t TreeCategories::start_tree(InBagSample& data, CategoryOrderer& orderer,
                                        std::uint64_t key, std::vector<std::uint32_t>& features,
                                        Worker& worker) {
-  const Shape& shape = data.shape();
-  if (!shape.categories || !shape.categories->any_ranked) return features.size();
+  if (!data.shape().categories) return features.size();
   tables_.orders.clear();
-  codes_.resize(data.size());
-  std::vector<bool> is_like_id(shape.features);
+  std::map<std::uint32_t, Use> uses;
   for (const std::uint32_t feature : features) {
-    const CategoricalFeature* own = categorical(shape, feature);
-    if (own == nullptr || own->is_masked() || tables_.orders.count(feature) > 0) continue;
-    const Codes source = data.source_column(feature).codes;
-    std::transform(data.rows(), data.rows() + data.size(), codes_.begin(),
-                   [source](std::int32_t row) { return source[row]; });
-    ranks_.resize(own->size() + 1);
-    is_like_id[feature] = !orderer.rank_by_belief(
-        {data.rows(), data.tags(), codes_.data(), data.size(), static_cast<int>(own->size())},
-        threshold_key({0, 0, ~key}, feature), ranks_.data());
-    data.recode(feature, ranks_.data());
-
-    std::vector<std::uint32_t>& keys = tables_.orders[feature];
-    keys.assign(own->size() + 1, kMissingKey);
-    for (std::uint32_t code = 0; code < own->size(); ++code) {
-      if (ranks_[code] == CategoryOrderer::kAbsent) continue;
-      keys[code] = order_key(static_cast<float>(ranks_[code]));
-    }
+    if (data.census(feature) == nullptr || uses.count(feature) > 0) continue;
+    uses[feature] = prepare(data, orderer, key, feature);
     worker.check();
   }
-  return std::stable_partition(features.begin(), features.end(),
-                               [&](std::uint32_t feature) { return !is_like_id[feature]; }) -
-         features.begin();
+  const auto use_of = [&](std::uint32_t feature) {
+    const auto found = uses.find(feature);
+    return found != uses.end() ? found->second : Use::freely;
+  };
+  const auto is_unused = [&](std::uint32_t feature) { return use_of(feature) == Use::never; };
+  const auto is_free = [&](std::uint32_t feature) { return use_of(feature) == Use::freely; };
+  features.erase(std::remove_if(features.begin(), features.end(), is_unused), features.end());
+  return std::stable_partition(features.begin(), features.end(), is_free) - features.begin();
+}
+
+TreeCategories::Use TreeCategories::prepare(InBagSample& data, CategoryOrderer& orderer,
+                                            std::uint64_t key, std::uint32_t feature) {
+  const LevelCensus& census = *data.census(feature);
+  const CategoricalFeature& own = *categorical(data.shape(), feature);
+  const Use use = census.names_records ? Use::last : Use::freely;
+  const auto is_hidden = [](const LevelCensus::Level& level) { return level.chance_hidden == 1; };
+  if (std::all_of(census.levels.begin(), census.levels.end(), is_hidden)) return Use::never;
+  if (own.is_masked()) return use;
+
+  const Codes source = data.source_column(feature).codes;
+  codes_.resize(data.size());
+  std::transform(data.rows(), data.rows() + data.size(), codes_.begin(),
+                 [source](std::int32_t row) { return source[row]; });
+  const auto missing = static_cast<std::int32_t>(own.size());
+  ranks_.resize(own.size() + 1);
+  const int least_rows =
+      orderer.rank_by_posterior({data.rows(), data.tags(), codes_.data(), data.size(), missing},
+                                census, threshold_key({0, 0, ~key}, feature), ranks_.data());
+  if (std::count(ranks_.begin(), ranks_.end(), CategoryOrderer::kAbsent) == missing) {
+    return Use::never;
+  }
+  std::replace(ranks_.begin(), ranks_.end(), CategoryOrderer::kAbsent, missing);
+  const auto is_missing = [&](std::int32_t code) { return ranks_[code] == missing; };
+  data.recode(feature, ranks_.data(), std::any_of(codes_.begin(), codes_.end(), is_missing),
+              least_rows);
+
+  std::vector<std::uint32_t>& keys = tables_.orders[feature];
+  keys.resize(ranks_.size());
+  std::transform(ranks_.begin(), ranks_.end(), keys.begin(), [&](std::int32_t rank) {
+    return rank == missing ? kMissingKey : order_key(static_cast<float>(rank));
+  });
+  return use;
 }
 
 void TreeCategories::finish_condition(const CategoricalFeature& feature, const std::int32_t* ranks,

@@ -1,8 +1,9 @@
 // One tree's handling of categorical features, from its orders to the conditions in its nodes.
 //
 // A feature with many categories is put in one order for the whole tree, from the tree's own
-// sample. One with few is ordered afresh in each large node, and keeps its natural order in small
-// ones, where the best subset would be mostly luck.
+// sample, in which untrusted categories count as missing. One with few is ordered afresh in each
+// large node, and keeps its natural order in small ones, where the best subset would be mostly
+// luck.
 #pragma once
 
 #include <algorithm>
@@ -21,8 +22,9 @@ inline int rows_to_order_categories(int rows) { return std::min(256, rows / 16);
 
 class TreeCategories {
  public:
-  /// Gives the loaded InBagSample its orders. Features that look like ids are moved to the end of
-  /// `features`, and the number of the others is returned.
+  /// Gives the loaded InBagSample its orders, and takes the features with nothing to tell out of
+  /// `features`. Those that are a last resort move to the end, and the number of the others is
+  /// returned.
   std::size_t start_tree(InBagSample& data, CategoryOrderer& orderer, std::uint64_t key,
                          std::vector<std::uint32_t>& features, Worker& worker);
 
@@ -33,6 +35,13 @@ class TreeCategories {
                         SplitCondition& condition);
 
  private:
+  /// `last` is for a node in which all other features are constant.
+  enum class Use : std::uint8_t { freely, last, never };
+
+  /// For a feature that has a census.
+  Use prepare(InBagSample& data, CategoryOrderer& orderer, std::uint64_t key,
+              std::uint32_t feature);
+
   CategoryTables tables_;
   std::vector<std::int32_t> codes_;
   std::vector<std::int32_t> ranks_;

@@ -50,7 +50,7 @@ void check_links(const Tree& tree, const Shape& shape) {
       Node::kOverflow));
   const auto overflow_nodes =
       static_cast<std::uint32_t>(std::min<std::size_t>(tree.overflow_nodes.size, Node::kOverflow));
-  const auto features = static_cast<std::uint32_t>(shape.features);
+  const auto features = static_cast<std::uint32_t>(shape.split_features());
   const auto size = static_cast<std::uint32_t>(tree.nodes.size);
   const Node* nodes = tree.nodes.data;
   std::uint32_t faults = 0;
@@ -67,7 +67,7 @@ void check_links(const Tree& tree, const Shape& shape) {
 }
 
 void check_condition(const Tree& tree, const Shape& shape, const SplitCondition& condition) {
-  expect(condition.feature < shape.features, "a split has no feature");
+  expect(condition.feature < shape.split_features(), "a split has no feature");
   const CategoricalFeature* feature = categorical(shape, condition.feature);
   const double number = condition.threshold.high;
   bool sound = condition.missing_left <= 1;

@@ -9,6 +9,7 @@
 #include "io/check_tree.hpp"
 #include "io/checksum.hpp"
 #include "io/compressed.hpp"
+#include "io/derived_bytes.hpp"
 #include "kinds/registry.hpp"
 #include "schema/feature_bytes.hpp"
 
@@ -145,6 +146,7 @@ Model read_model(const Contents& contents) {
     Description description;
     description.voting = header.votes_hard != 0 ? Voting::hard : Voting::soft;
     if (header.version >= 2) read_names(reader, header.version, shape, description);
+    if (header.version >= 3) read_derived(reader, shape);
     const StoredKind kind = header.version >= 3 ? take_kind(reader) : StoredKind();
     std::vector<std::shared_ptr<const Tree>> trees;
     while (trees.size() < header.trees) trees.push_back(read_tree(reader, shape, contents.memory));
@@ -170,6 +172,7 @@ std::string Model::to_bytes(Saving saving, const Execution& execution) const {
                         forest_.size()});
   for (const std::uint64_t classes : shape.classes) writer.count(classes);
   write_names(shape, description(), writer);
+  write_derived(shape, writer);
   write_kind(forest_, writer);
 
   std::size_t size = writer.bytes.size() + kChecksumSize;

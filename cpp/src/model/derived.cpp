@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cmath>
+#include <set>
 #include <utility>
 
 #include "bagwood/error.hpp"
@@ -18,9 +19,8 @@ void check_feature(const DerivedFeature& feature, const Shape& shape) {
   require<InvalidData>(
       feature.kind == Kind::sum ? !feature.terms.empty() : feature.terms.size() == 1,
       "A derived feature has ", feature.terms.size(), " terms");
-  require<InvalidData>(
-      feature.is_calendar_part() ? feature.zone && feature.zone->is_valid() : !feature.zone,
-      "Calendar parts, and no other derived features, need a valid time zone");
+  require<InvalidData>(feature.is_calendar_part() == (feature.zone != nullptr),
+                       "Calendar parts, and no other derived features, need a time zone");
   for (const DerivedFeature::Term& term : feature.terms) {
     require<InvalidData>(term.column < shape.features, "There is no column ", term.column,
                          " to derive a feature from");
@@ -49,8 +49,11 @@ void Shape::set_derived_features(std::vector<DerivedFeature> all) {
   require<InvalidData>(all.empty() || !rounds_to_float,
                        "A forest that rounds its input cannot have derived features");
   auto made = std::make_shared<DerivedFeatures>();
+  std::set<const TimeZone*> zones{nullptr};
   for (const DerivedFeature& feature : all) {
     check_feature(feature, *this);
+    require<InvalidData>(!zones.insert(feature.zone.get()).second || feature.zone->is_valid(),
+                         "The time zone of a calendar part is not valid");
     made->has_sums = made->has_sums || feature.kind == DerivedFeature::Kind::sum;
   }
   made->features = std::move(all);

@@ -30,7 +30,7 @@ std::shared_ptr<const Tree> rewrite(const Tree& tree, const Shape& from, const S
     if (node.is_leaf()) continue;
     const SplitCondition old = node.condition;
     const std::uint32_t index = node.condition.feature = indices[old.feature];
-    require<InvalidData>(index < to.features, "A feature in use has no place");
+    require<InvalidData>(index < to.split_features(), "A feature in use has no place");
     const CategoricalFeature* before = categorical(from, old.feature);
     const CategoricalFeature* after = categorical(to, index);
     require<InvalidData>((before == nullptr) == (after == nullptr), "Column ", index,

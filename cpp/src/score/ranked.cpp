@@ -171,7 +171,8 @@ std::optional<RankedBatch> rank_thresholds(const Forest& forest, const Table& ta
   columns.reserve(table.columns());
   for (std::size_t i = 0; i < table.columns(); ++i) columns.push_back(table.column(i));
   std::vector<Buffer<float>> all_ranks;
-  append_derived_columns(forest.shape(), table, threads, execution, columns, all_ranks);
+  append_derived_columns(span_of(forest.shape().derived_features()), table, execution, columns,
+                         all_ranks);
   for (const RankedFeature& one : features) {
     float* ranks = all_ranks.emplace_back(table.rows()).data();
     const Column cells = std::exchange(columns[one.feature], Column::of(ranks));

@@ -2,19 +2,13 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 namespace bagwood {
 namespace {
 
 /// Rows take turns between this many sums for a code, so that one need not wait for the last.
 constexpr int kCopies = 4;
-
-/// Near enough to a standard normal variable, and the same on every platform.
-double bell(Random& random) {
-  const double first = random.unit();
-  const double second = random.unit();
-  return 2 * (first + second + random.unit() - 1.5);
-}
 
 }  // namespace
 
@@ -188,58 +182,91 @@ void CategoryOrderer::rank_by_mean(const CodedRows& rows, std::uint64_t key, std
   write_ranks(ranks);
 }
 
-/// The means of categories with few rows are mostly noise, and a tree would fit that noise if it
-/// were given their order. So the variance between the true means is estimated, by an analysis of
-/// variance, and each mean is replaced by a draw from its posterior. Such draws follow the rows'
-/// targets just as closely as the true means do, and no more: with no signal, the order is random.
-bool CategoryOrderer::rank_by_belief(const CodedRows& rows, std::uint64_t key,
-                                     std::int32_t* ranks) {
-  constexpr int kFewRowsEach = 16;
+/// Copies of a record are added up first, since they are one observation and not several.
+void CategoryOrderer::add_records(const CodedRows& rows, const LevelCensus& census) {
+  const auto add = [&](std::int32_t code, double own, double mean) {
+    LevelSample& level = levels_[code];
+    level.records += 1;
+    level.squared_weights += own * own;
+    level.squared_errors += own * (mean - level.mean) * (mean - level.mean);
+  };
+  const bool has_copies = !census.records.empty();
+  if (has_copies) records_.resize(census.records.size());
+  for (int i = 0; i < rows.size; ++i) {
+    if (rows.codes[i] == categories_) continue;
+    if (!has_copies) {
+      add(rows.codes[i], weight(rows, i), target(rows, i));
+      continue;
+    }
+    Record& record = records_[census.records[rows.rows[i]]];
+    record.weight += weight(rows, i);
+    record.sum += weight(rows, i) * target(rows, i);
+  }
+  for (int i = 0; has_copies && i < rows.size; ++i) {
+    const Record record = std::exchange(records_[census.records[rows.rows[i]]], {});
+    if (record.weight > 0) add(rows.codes[i], record.weight, record.sum / record.weight);
+  }
+}
+
+/// `groups` has, for each row, the row that stands for its group.
+CategoryOrderer::Within CategoryOrderer::within(const CodedRows& rows,
+                                                const std::vector<std::int32_t>& groups) {
+  records_.resize(groups.size());
+  double squares = 0;
+  for (int i = 0; i < rows.size; ++i) {
+    const double own = weight(rows, i);
+    const double value = target(rows, i);
+    Record& group = records_[groups[rows.rows[i]]];
+    group = {group.weight + own, group.sum + own * value, group.squared_weights + own * own};
+    squares += own * value * value;
+  }
+  double freedom = 0;
+  double repeats = rows.size;
+  for (int i = 0; i < rows.size; ++i) {
+    const Record group = std::exchange(records_[groups[rows.rows[i]]], {});
+    if (group.weight == 0) continue;
+    squares -= group.sum * group.sum / group.weight;
+    freedom += group.weight - group.squared_weights / group.weight;
+    --repeats;
+  }
+  return {squares / freedom, repeats};
+}
+
+/// The share of the variance among rows that no other column parts which the levels explain, less
+/// what chance could give. Unlike the levels' means, it shows interactions.
+double CategoryOrderer::explained_in_leaves(const CodedRows& rows, const LevelCensus& census) {
+  if (!census.patterns) return 0;
+  const Within cells = within(rows, census.cells);
+  const Within patterns = within(rows, *census.patterns);
+  if (cells.repeats < 16 || !(patterns.variance > 0)) return 0;
+  const double by_chance = 3 * std::sqrt(2 / cells.repeats - 2 / patterns.repeats);
+  return 1 - cells.variance / patterns.variance * (1 + by_chance);
+}
+
+int CategoryOrderer::rank_by_posterior(const CodedRows& rows, const LevelCensus& census,
+                                       std::uint64_t key, std::int32_t* ranks) {
   Random random(key);
   measure(rows, random);
-  std::vector<double> squares(categories_);  // Of the weights: a row drawn twice is still one row.
-  double within = 0;
-  double known_rows = 0;
-  for (int i = 0; i < rows.size; ++i) {
-    const std::int32_t code = rows.codes[i];
-    if (code == categories_) continue;
-    const double residual = target(rows, i) - means_[code];
-    const double own = weight(rows, i);
-    within += own * residual * residual;
-    squares[code] += own * own;
-    ++known_rows;
-  }
-  const auto sum_over_present = [&](const auto& term) {
-    double sum = 0;
-    for (int code = 0; code < categories_; ++code) sum += weights_[code] > 0 ? term(code) : 0;
-    return sum;
-  };
-  const double present = sum_over_present([](int) { return 1.0; });
-  const double total = sum_over_present([&](int c) { return weights_[c]; });
-  const double mean = sum_over_present([&](int c) { return weights_[c] * means_[c]; }) / total;
-  const double between = sum_over_present(
-      [&](int c) { return weights_[c] * (means_[c] - mean) * (means_[c] - mean); });
-  const double own_share = sum_over_present([&](int c) { return squares[c] / weights_[c]; });
-  const double noise = within / (total - own_share);
-  const double by_chance =
-      noise * (own_share - sum_over_present([&](int c) { return squares[c]; }) / total);
-  const double signal =
-      (between - by_chance) /
-      (total - sum_over_present([&](int c) { return weights_[c] * weights_[c]; }) / total);
-  const bool has_signal = known_rows > present && noise >= 0 && signal > 0 && std::isfinite(signal);
-
+  levels_.resize(categories_);
+  for (int code = 0; code < categories_; ++code) levels_[code] = {weights_[code], means_[code]};
+  add_records(rows, census);
+  // The shares of an output's classes add up to 1, so one of them is not free.
+  const std::size_t bound = data_.shape().is_classifier() ? data_.shape().outputs : 0;
+  const double explained =
+      draw_level_means(levels_, census, std::max<std::size_t>(columns_.size() - bound, 1), random);
   for (int code = 0; code < categories_; ++code) {
-    const double own = weights_[code];
-    if (own == 0) continue;
-    const double trust = has_signal ? signal / (signal + noise * (squares[code] / own / own)) : 0;
-    const double shrunk = has_signal ? trust * (means_[code] - mean) / std::sqrt(signal) : 0;
-    means_[code] = shrunk + std::sqrt(1 - trust) * bell(random);
+    weights_[code] = levels_[code].weight;
+    means_[code] = levels_[code].mean;
   }
   write_ranks(ranks);
+  if (!census.refines_leaves) return 0;
 
-  const double spread_by_chance = std::sqrt(2 / (present - 1) + 2 / (known_rows - present));
-  const bool is_significant = has_signal && between > by_chance * (1 + 3 * spread_by_chance);
-  return is_significant || known_rows >= kFewRowsEach * present;
+  // A level's mean is best shrunk by as many other rows as its noise is times its signal. A node
+  // of several times that many leaves them in each child.
+  constexpr double kMostRows = 128;
+  const double share = std::max(explained, explained_in_leaves(rows, census));
+  return static_cast<int>(share > 0 ? std::clamp(4 * (1 - share) / share, 0.0, kMostRows)
+                                    : kMostRows);
 }
 
 }  // namespace bagwood

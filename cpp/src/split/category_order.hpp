@@ -10,10 +10,11 @@
 
 #include "base/random.hpp"
 #include "split/in_bag_sample.hpp"
+#include "split/level_posterior.hpp"
 
 namespace bagwood {
 
-/// Some of a InBagSample's rows, in order, with their codes in one categorical feature.
+/// Some of an InBagSample's rows, in order, with their codes in one categorical feature.
 struct CodedRows {
   const std::int32_t* rows;
   const std::int32_t* tags;
@@ -32,9 +33,11 @@ class CategoryOrderer {
   /// Writes a rank for each category, by its mean. A missing one's code is its own rank.
   void rank_by_mean(const CodedRows& rows, std::uint64_t key, std::int32_t* ranks);
 
-  /// Likewise, by a draw from what its true mean may be. Returns false if the feature looks like an
-  /// id: few rows to a category, and no more difference between those than chance gives.
-  bool rank_by_belief(const CodedRows& rows, std::uint64_t key, std::int32_t* ranks);
+  /// Likewise for a whole sample, by a draw from what its true mean may be. A category that the
+  /// tree is to treat as missing is absent. Returns the fewest rows in a node that may split on
+  /// the feature.
+  int rank_by_posterior(const CodedRows& rows, const LevelCensus& census, std::uint64_t key,
+                        std::int32_t* ranks);
 
  private:
   /// The weighted sum of one column of the predictions, over some rows of one category.
@@ -44,6 +47,22 @@ class CategoryOrderer {
     double sum;
   };
 
+  /// The weight of a row and its copies, and the weighted sum of their targets.
+  struct Record {
+    double weight = 0;
+    double sum = 0;
+    double squared_weights = 0;
+  };
+
+  /// The variance of the targets within some groups of rows, and its degrees of freedom.
+  struct Within {
+    double variance;
+    double repeats;
+  };
+
+  Within within(const CodedRows& rows, const std::vector<std::int32_t>& groups);
+  double explained_in_leaves(const CodedRows& rows, const LevelCensus& census);
+  void add_records(const CodedRows& rows, const LevelCensus& census);
   void measure(const CodedRows& rows, Random& random);
   void add_class_cells(const CodedRows& rows);
   void add_value_cells(const CodedRows& rows);
@@ -66,9 +85,11 @@ class CategoryOrderer {
   std::vector<double> direction_;  ///< By column; all 0 but for those in `columns_`.
   std::vector<std::int32_t> columns_;
   std::vector<Cell> cells_;
-  std::vector<double> pending_;  ///< By code; all 0 between calls.
-  std::vector<double> weights_;  ///< By code.
-  std::vector<double> means_;    ///< By code, along the direction.
+  std::vector<double> pending_;      ///< By code; all 0 between calls.
+  std::vector<double> weights_;      ///< By code.
+  std::vector<double> means_;        ///< By code, along the direction.
+  std::vector<LevelSample> levels_;  ///< By code.
+  std::vector<Record> records_;      ///< By row; all 0 between calls.
   std::vector<std::pair<double, std::int32_t>> sorted_;
 };
 

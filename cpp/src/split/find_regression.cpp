@@ -34,7 +34,7 @@ bool find_poisson_split(const NodeRows& node, SearchSpace& space, Split& split) 
 bool find_absolute_error_split(const NodeRows& node, SearchSpace& space, Split& split) {
   const MedianScanner::Stats stats = residual_stats<true>(node, space, Centre::middle);
   const Limits limits(space.rules, node.run, space.data.total_weight(), stats);
-  MedianScanner scanner(stats, node, space.data, limits, space.scratch);
+  MedianScanner scanner(stats, node, space.data, limits, space.scratch, space.pacer);
   return Search(node, space, scanner).run(stats.units().weight, split);
 }
 

@@ -4,7 +4,8 @@
 #include <array>
 #include <numeric>
 
-#include "data/cells.hpp"
+#include "data/derive.hpp"
+#include "split/weight_unit.hpp"
 
 namespace bagwood {
 namespace {
@@ -41,6 +42,7 @@ void InBagSample::load(const TreeSample& sample, bool reweights) {
   view_ = {set_.labels.empty() ? nullptr : set_.labels.data(),
            set_.values.empty() ? nullptr : set_.values.data(), nullptr, set_.rows()};
   is_compact_ = false;
+  weight_unit_ = 1;
   const bool weighted = sample.weights != nullptr || sample.balance_classes || reweights;
   if (weighted || sample.counts == nullptr || !load_counts(sample.counts)) {
     load_weights(sample, reweights);
@@ -67,10 +69,11 @@ void InBagSample::use_pseudo_targets(const std::int32_t* rows, int size, const d
 }
 
 Number InBagSample::value_at(std::int32_t row, std::uint32_t feature) const {
-  return number_at(set_.table, set_.source_rows[set_row(row)], feature);
+  return feature_value(set_.table, set_.shape, set_.source_rows[set_row(row)], feature);
 }
 
-void InBagSample::recode(std::uint32_t feature, const std::int32_t* codes) {
+void InBagSample::recode(std::uint32_t feature, const std::int32_t* codes, bool has_missing,
+                         int least_rows) {
   if (own_columns_.empty()) {
     own_columns_ = set_.features.columns;
     own_codes_.resize(own_columns_.size());
@@ -79,7 +82,12 @@ void InBagSample::recode(std::uint32_t feature, const std::int32_t* codes) {
   const Codes source = source_column(feature).codes;
   EncodedColumn& column = own_columns_[feature];
   column.listed = EncodedColumn::kNotListed;
-  column.codes.fill(own_codes_[feature].reserve(source.bytes_for(set_.rows())), set_.rows(),
+  column.has_missing = has_missing;
+  column.least_rows = static_cast<std::uint8_t>(least_rows);
+  if (column.levels > column.codes.mask && column.codes.mask > 0) {  // NaN's code must fit too.
+    column.codes.mask = ++column.codes.log_width == 2 ? -1 : 0xffff;
+  }
+  column.codes.fill(own_codes_[feature].reserve(column.codes.bytes_for(set_.rows())), set_.rows(),
                     [=](std::size_t row) { return codes[source[static_cast<std::int32_t>(row)]]; });
 }
 
@@ -131,6 +139,7 @@ void InBagSample::load_weights(const TreeSample& sample, bool as_reals) {
     size_ += static_cast<int>(weights[row] > 0);
   }
   if (sample.balance_classes) balance_classes();
+  weight_unit_ = to_common_unit(weights, rows_.data(), size_, count_mask_);
 
   double greatest = 0;
   bool whole = !as_reals;
@@ -184,7 +193,7 @@ bool InBagSample::gains_from_compact_copy(int max_features) const {
 void InBagSample::use_compact_copy(std::int32_t* rows, int size) {
   compact_rows_.assign(rows, rows + size);
   std::iota(rows, rows + size, 0);
-  copies_.resize(shape().features);
+  copies_.resize(shape().split_features());
   copied_codes_.clear();
   copied_labels_.clear();
   copied_reals_.clear();

@@ -51,6 +51,9 @@ class InBagSample {
   int label_shift() const { return label_shift_; }
   std::int32_t count_mask() const { return count_mask_; }
   std::int32_t count_bound() const { return count_bound_; }  ///< No count is greater.
+
+  /// What a weight of 1 here is in the caller's terms.
+  double weight_unit() const { return weight_unit_; }
   double total_weight() const { return total_weight_; }
   const double* real_weights() const { return view_.weights; }
 
@@ -92,11 +95,18 @@ class InBagSample {
     return set_.features.columns[feature];
   }
 
-  /// A cell as the caller gave it.
+  /// Null for a feature that has none.
+  const LevelCensus* census(std::uint32_t feature) const {
+    const auto found = set_.censuses.find(feature);
+    return found != set_.censuses.end() ? &found->second : nullptr;
+  }
+
+  /// A cell as the caller gave it, or as it is derived from those.
   Number value_at(std::int32_t row, std::uint32_t feature) const;
 
-  /// From now on, code c of the source column reads as codes[c].
-  void recode(std::uint32_t feature, const std::int32_t* codes);
+  /// From now on, code c of the source column reads as codes[c]. The other two are as in
+  /// EncodedColumn.
+  void recode(std::uint32_t feature, const std::int32_t* codes, bool has_missing, int least_rows);
 
   BAGWOOD_INLINE const Codes& codes(std::uint32_t feature) {
     if (!is_compact_) return column(feature).codes;
@@ -145,6 +155,7 @@ class InBagSample {
   int size_ = 0;
   std::int32_t count_bound_ = 0;
   double total_weight_ = 0;
+  double weight_unit_ = 1;
   View given_;
   View view_;  ///< What the search reads: `given_`, or a relabelling of it.
 

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <numeric>
 
+#include "base/pacer.hpp"
 #include "split/best_split.hpp"
 #include "split/pair_stats.hpp"
 #include "split/sorted_rows.hpp"
@@ -67,15 +68,17 @@ class MedianScanner {
   };
 
   MedianScanner(const Stats& stats, const NodeRows& node, const InBagSample& data,
-                const Limits& limits, Scratch& scratch)
+                const Limits& limits, Scratch& scratch, Pacer& pacer)
       : stats_(stats),
         size_(node.size()),
         limits_(limits),
         scratch_(scratch),
+        pacer_(pacer),
         tree_(size_, scratch),
         indices_(scratch.take<std::int32_t>(std::size_t{1} * stats.outputs() * size_)) {
     std::iota(indices_, indices_ + size_, 0);
     for (int output = 1; output < stats.outputs(); ++output) {
+      pace();
       const double* values = data.values(output);
       const Scratch::Mark mark = scratch.mark();
       const auto* sorted =
@@ -95,6 +98,7 @@ class MedianScanner {
   /// A score is minus the children's deviations.
   double gain(double score) {
     for (int output = 0; output < stats_.outputs(); ++output) {
+      pace();
       tree_.clear();
       for (int row = 0; row < size_; ++row) insert(output, row);
       score += tree_.summary().deviation;
@@ -114,6 +118,9 @@ class MedianScanner {
   }
 
  private:
+  /// Counts one output's pass over the rows.
+  void pace() { pacer_.add(std::int64_t{16} * size_); }
+
   std::int32_t* indices(int output) const { return indices_ + std::ptrdiff_t{output} * size_; }
 
   BAGWOOD_INLINE void insert(int output, std::size_t row) {
@@ -133,6 +140,7 @@ class MedianScanner {
     std::fill_n(scores, 4 * room, 0.0);
     auto* left_deviations = scratch_.take<double>(room);
     for (int output = 0; output < stats_.outputs(); ++output) {
+      pace();
       tree_.clear();
       double weight = 0;
       for (int cut = 0, next = 0; cut < count; ++cut) {
@@ -173,6 +181,7 @@ class MedianScanner {
   int size_;
   const Limits& limits_;
   Scratch& scratch_;
+  Pacer& pacer_;
   MedianTree tree_;
   std::int32_t* indices_;  ///< For each output, each row's rank by that output.
   BestSplit best_;

@@ -27,9 +27,10 @@ class NodeFeatures {
   void start_tree(const std::vector<std::uint32_t>& features, std::size_t preferred) {
     draw_.set_features(features, preferred);
     drawn_.resize(features.size());
-    constant_in_.resize(data_.shape().split_features());
+    known_.resize(data_.shape().split_features());
     for (const std::uint32_t feature : features) {
-      constant_in_[feature] = {0, data_.column(feature).is_constant() ? data_.size() : 0};
+      const EncodedColumn& column = data_.column(feature);
+      known_[feature] = {{0, column.is_constant() ? data_.size() : 0}, column.least_rows};
     }
     marked_ = {};
   }
@@ -46,15 +47,15 @@ class NodeFeatures {
       int count = 0;
       for (int i = 0; i < batch; ++i) {
         drawn[count] = draw_.next();
-        count += static_cast<int>(!constant_in_[drawn[count]].contains(run));
+        count += static_cast<int>(known_[drawn[count]].may_split(run));
       }
       bool found = false;
       for (int i = 0; i < count; ++i) {
         if (i + 8 < count) prefetch(drawn[i + 8], drawn[i + 4]);
         const std::uint32_t feature = drawn[i];
         const bool is_constant = !varies(feature);
-        constant_in_[feature] = {run.begin,
-                                 (run.begin + run.size) & -static_cast<int>(is_constant)};
+        known_[feature].constant_in = {run.begin,
+                                       (run.begin + run.size) & -static_cast<int>(is_constant)};
         found |= !is_constant;
         if (round > 0 && found) break;
       }
@@ -153,6 +154,16 @@ class NodeFeatures {
     }
   };
 
+  /// What rules a feature out without reading its codes.
+  struct Known {
+    Span constant_in;  ///< A run in which it was found constant, and so is in every run within.
+    int least_rows = 0;
+
+    BAGWOOD_INLINE bool may_split(const Run& run) const {
+      return !constant_in.contains(run) & (run.size >= least_rows);
+    }
+  };
+
   /// With thousands of features, even their descriptions are out of the cache.
   BAGWOOD_INLINE void prefetch(std::uint32_t later, std::uint32_t sooner) const {
     __builtin_prefetch(&data_.column(later));
@@ -210,8 +221,7 @@ class NodeFeatures {
   FeatureDraw draw_;
   std::vector<std::uint32_t> drawn_;
 
-  /// A run in which each feature was found constant, and so is in every run within it.
-  std::vector<Span> constant_in_;
+  std::vector<Known> known_;  ///< By feature.
 
   /// Each row of the run `marked_` has first_mark_ plus its index in the run. Others have less.
   std::vector<std::int32_t> marks_;

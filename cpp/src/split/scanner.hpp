@@ -22,6 +22,7 @@
 #include <new>
 #include <utility>
 
+#include "base/pacer.hpp"
 #include "split/best_split.hpp"
 #include "split/quadratic.hpp"
 #include "split/ranks.hpp"
@@ -41,12 +42,13 @@ class Scanner {
   static constexpr bool kReadsLists = true;
 
   BAGWOOD_INLINE Scanner(const Stats& stats, const Criterion& criterion, const Limits& limits,
-                         Strategy strategy, Scratch& scratch)
+                         Strategy strategy, Scratch& scratch, Pacer& pacer)
       : stats_(stats),
         criterion_(criterion),
         limits_(limits),
         forced_(strategy),
         scratch_(scratch),
+        pacer_(pacer),
         windows_(stats, scratch),
         vectors_(scratch.take<Sum>(std::size_t{3} * kLanes * stats.channels())) {
     store(singles_.rows, Ints{});
@@ -86,6 +88,7 @@ class Scanner {
     for (int channel = 0; channel < stats_.channels(); ++channel) {
       sums[channel] = window.before[channel];
     }
+    pace(window.rows.size, 1);
     stats_.sum_left(window.rows, window.codes, cut, sums);
     int rows = window.rows_before;
     for (int i = 0; limits_.counts_rows() && i < window.rows.size; ++i) {
@@ -159,6 +162,11 @@ class Scanner {
   };
 
   enum Use : std::uint8_t { kLeft, kCarry, kSingles };
+
+  /// With many classes or outputs, one feature of one node can take seconds.
+  BAGWOOD_INLINE void pace(std::int64_t rows, std::int64_t bins) {
+    if constexpr (!Stats::kOnePair) pacer_.add(rows * stats_.outputs() + bins * stats_.channels());
+  }
 
   /// The memory set aside for a vector per channel.
   BAGWOOD_INLINE Sum* vectors(Use use) const {
@@ -285,6 +293,7 @@ class Scanner {
   /// Offers the cut after each bin: `bin_cuts` if given, or else the bin's greatest code.
   BAGWOOD_NOINLINE void scan(const Window& window, const Bins bins, const std::int32_t* bin_cuts,
                              Coarse* coarse) {
+    pace(window.rows.size, bins.count);
     std::int32_t* edge_rows = limits_.counts_rows() ? count_edge_rows(bins, window.rows.size,
                                                                       window.rows_before, scratch_)
                                                     : nullptr;
@@ -396,6 +405,7 @@ class Scanner {
   const Limits& limits_;
   Strategy forced_;
   Scratch& scratch_;
+  Pacer& pacer_;
   Windows<Stats> windows_;
   Sum* vectors_;
   Singles singles_;

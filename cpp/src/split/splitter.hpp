@@ -6,7 +6,7 @@
 #include <memory>
 #include <vector>
 
-#include "base/parallel.hpp"
+#include "base/pacer.hpp"
 #include "model/categories.hpp"
 #include "split/category_order.hpp"
 #include "split/node_features.hpp"
@@ -32,7 +32,12 @@ struct Split {
 /// One thread's means of searching.
 struct SearchSpace {
   SearchSpace(const TrainingSet& set, const SplitRules& split_rules, Worker& own_worker)
-      : rules(split_rules), worker(own_worker), data(set), features(data, scratch), orderer(data) {}
+      : rules(split_rules),
+        worker(own_worker),
+        pacer(own_worker),
+        data(set),
+        features(data, scratch),
+        orderer(data) {}
 
   /// The ranks that order_categories() last gave a feature's categories.
   std::int32_t* ranks_of(std::uint32_t feature) {
@@ -54,6 +59,7 @@ struct SearchSpace {
 
   const SplitRules& rules;
   Worker& worker;
+  Pacer pacer;
   InBagSample data;
   Scratch scratch;
   NodeFeatures features;

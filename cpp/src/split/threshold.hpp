@@ -1,6 +1,7 @@
 // From a cut between codes to a threshold between values.
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 
 #include "base/number.hpp"
@@ -28,12 +29,44 @@ BAGWOOD_INLINE Number stored_threshold(Number ideal, Number below, Number above)
   return below <= rounded && is_near ? rounded : ideal;
 }
 
-BAGWOOD_INLINE Number midway_threshold(float low, float high) {
-  return Number::of(float_below({(double{low} + high) / 2, 0}));
+/// Whether a float is a whole number or a short binary fraction. Any other may stand for a decimal
+/// that lies up to 2^-24 of its size away.
+BAGWOOD_INLINE bool is_unrounded(float value) {
+  const float size = std::abs(value);
+  return ((bit_cast<std::uint32_t>(value) & 0xfff) == 0) |
+         ((size < 0x1p23F) & ((size + 0x1p23F) - 0x1p23F == size));
 }
 
+/// The least float that is at least `value`.
+BAGWOOD_INLINE float float_above(double value) { return 0 - float_below({-value, 0}); }
+
+/// Data has short decimals, so a new value is often just midway, as 0.7 is between 0.6 and 0.8.
+/// The threshold lies above every rounding of that decimal, which thus goes left in any type.
+BAGWOOD_INLINE Number midway_threshold(float low, float high) {
+  const double middle = (double{low} + high) / 2;
+  const bool is_exact = (is_unrounded(low) & is_unrounded(high)) | (middle == 0);
+  const double error = (double{std::abs(low)} + std::abs(high)) * 0x1p-25;
+  const float above = float_above(middle + (is_exact ? 0 : error));
+  return Number::of(__builtin_expect(above < high, 1) ? above : float_below({middle, 0}));
+}
+
+/// The same as for the nearest floats, wherever those are fine enough.
 BAGWOOD_INLINE Number midway_threshold(Number low, Number high) {
-  return stored_threshold(interpolate(low, high, 0.5), low, high);
+  const Number ideal = interpolate(low, high, 0.5);
+  const auto low_float = static_cast<float>(low.high);
+  const auto high_float = static_cast<float>(high.high);
+  const Number coarse = midway_threshold(low_float, high_float);
+  const bool is_near = std::abs(coarse.high - ideal.high) < (high.high - low.high) / 4;
+  if (low.is_float() && high.is_float()) return coarse;
+  if (is_near && low <= coarse && coarse < high) return coarse;
+  return stored_threshold(ideal, low, high);
+}
+
+/// A threshold that sends a value left in any type, and little else above it.
+BAGWOOD_INLINE Number threshold_above(Number value) {
+  const auto nearest = static_cast<float>(value.high);
+  if (!std::isnormal(nearest) || (value.is_float() && is_unrounded(nearest))) return value;
+  return Number::of(float_above(double{nearest} + std::abs(double{nearest}) * 0x1p-24));
 }
 
 /// The threshold midway between two codes that are neighbours in a node. One of the sides may hold

@@ -15,8 +15,8 @@ Statistics count(const NodeSample& node) {
 
 }  // namespace
 
-ClassSummariser::ClassSummariser(const InBagSample& data, Criterion criterion)
-    : data_(data), criterion_(criterion), by_column_(data.shape().width()) {}
+ClassSummariser::ClassSummariser(const InBagSample& data, Criterion criterion, Pacer& pacer)
+    : data_(data), criterion_(criterion), pacer_(pacer), by_column_(data.shape().width()) {}
 
 void ClassSummariser::summarise(const Run& run) {
   const NodeSample node(data_, run);
@@ -28,6 +28,7 @@ void ClassSummariser::summarise(const Run& run) {
   shares_.clear();
   if (outputs == 1 && label(0) == label(run.size - 1)) {
     shares_.push_back({label(0), 1});
+    statistics_.weight *= data_.weight_unit();
     return;
   }
   for (int i = 0; i < run.size;) {
@@ -41,6 +42,7 @@ void ClassSummariser::summarise(const Run& run) {
     statistics_.impurity += class_impurity(criterion_, share.probability);
   }
   statistics_.impurity /= static_cast<double>(outputs);
+  statistics_.weight *= data_.weight_unit();
 }
 
 /// Adds the weights of its classes, which are not in runs as the first output's are.
@@ -48,6 +50,7 @@ void ClassSummariser::add_later_output(const Run& run, std::size_t output) {
   const NodeSample node(data_, run);
   const std::int32_t* rows = data_.rows() + run.begin;
   const std::int32_t* labels = data_.labels(output);
+  pacer_.add(run.size);
   const auto first = static_cast<std::ptrdiff_t>(shares_.size());
   for (int i = 0; i < run.size; ++i) {
     const auto column = static_cast<std::uint32_t>(labels[rows[i]]);
@@ -73,8 +76,8 @@ void ClassSummariser::describe(TreeWriter& writer) {
   for (const Share& share : shares_) by_column_[share.column] = 0;
 }
 
-ValueSummariser::ValueSummariser(const InBagSample& data, Criterion criterion)
-    : data_(data), criterion_(criterion), prediction_(data.shape().outputs) {}
+ValueSummariser::ValueSummariser(const InBagSample& data, Criterion criterion, Pacer& pacer)
+    : data_(data), criterion_(criterion), pacer_(pacer), prediction_(data.shape().outputs) {}
 
 void ValueSummariser::summarise(const Run& run) {
   const NodeSample node(data_, run);
@@ -93,6 +96,7 @@ void ValueSummariser::summarise(const Run& run) {
     statistics_.impurity += deviations / (statistics_.weight * scale);
   }
   statistics_.impurity /= static_cast<double>(prediction_.size());
+  statistics_.weight *= data_.weight_unit();
 }
 
 /// A mean is taken from the target nearest 0, or from 0 if they lie on both sides of it. Equal
@@ -116,6 +120,7 @@ double ValueSummariser::mean(const NodeSample& node, std::size_t output) const {
 /// Midway between two values if the weight divides exactly there.
 double ValueSummariser::weighted_median(const NodeSample& node, std::size_t output) {
   const int size = node.size();
+  pacer_.add(std::int64_t{16} * size);
   by_value_.clear();
   for (int i = 0; i < size; ++i) by_value_.emplace_back(node.target(i, output), node.weight(i));
   const auto by_first = [](const auto& a, const auto& b) { return a.first < b.first; };

@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/pacer.hpp"
 #include "model/tree_writer.hpp"
 #include "strategies/relabeler.hpp"
 
@@ -22,7 +23,7 @@ struct Summary {
 
 class ClassSummariser {
  public:
-  ClassSummariser(const InBagSample& data, Criterion criterion);
+  ClassSummariser(const InBagSample& data, Criterion criterion, Pacer& pacer);
 
   void summarise(const Run& run);
   double level() const { return shares_.back().column == 1 ? shares_.back().probability : 0; }
@@ -36,6 +37,7 @@ class ClassSummariser {
 
   const InBagSample& data_;
   Criterion criterion_;
+  Pacer& pacer_;
   Statistics statistics_;
   std::vector<Share> shares_;
   std::vector<double> by_column_;  ///< All 0 between calls.
@@ -44,7 +46,7 @@ class ClassSummariser {
 /// The mean, or for absolute error the median, of the targets as they were given.
 class ValueSummariser {
  public:
-  ValueSummariser(const InBagSample& data, Criterion criterion);
+  ValueSummariser(const InBagSample& data, Criterion criterion, Pacer& pacer);
 
   void summarise(const Run& run);
   double level() const { return prediction_[0]; }
@@ -59,6 +61,7 @@ class ValueSummariser {
 
   const InBagSample& data_;
   Criterion criterion_;
+  Pacer& pacer_;
   Statistics statistics_;
   std::vector<double> prediction_;
   std::vector<std::pair<double, double>> by_value_;

@@ -48,7 +48,10 @@ std::vector<int> resolve_monotonic(const std::vector<int>& constraints, const Sh
                          "supported with multiclass classification");
   const bool any =
       std::any_of(constraints.begin(), constraints.end(), [](int c) { return c != 0; });
-  return any ? constraints : std::vector<int>();
+  if (!any) return {};
+  std::vector<int> all = constraints;
+  all.resize(shape.split_features());
+  return all;
 }
 
 void check_ranges(const TreeOptions& options) {
@@ -120,7 +123,7 @@ EncodeOptions resolve_encoding(const ForestOptions& options, const Table& featur
   // Values that are not kept are read from the table again, which only a threshold midway allows.
   constexpr std::size_t kManyCells = std::size_t{1} << 24;
   if (options.tree.splitter == Splitter::best && !features.is_sparse() &&
-      features.rows() * features.columns() >= kManyCells) {
+      features.rows() * (features.columns() + (options.oblique ? 256 : 0)) >= kManyCells) {
     encoding.most_values =
         std::clamp<std::size_t>(1 << 16, features.rows() / 64, features.rows() / 4);
   }

@@ -4,11 +4,13 @@
 #include <optional>
 
 #include "base/random.hpp"
+#include "data/choose_derived.hpp"
 #include "grow/team.hpp"
 #include "strategies/task.hpp"
 #include "train/options.hpp"
 #include "train/row_weights.hpp"
 #include "train/trainer.hpp"
+#include "train/tree_features.hpp"
 
 namespace bagwood {
 namespace {
@@ -41,12 +43,6 @@ void check_poisson(const TrainingSet& set) {
   require<InvalidData>(*std::max_element(set.values.begin(), set.values.end()) > 0,
                        "y is not positive in any row. Sum of y is not strictly positive which is "
                        "necessary for Poisson regression.");
-}
-
-std::vector<std::uint32_t> features_of(const ForestOptions& options, const Shape& shape,
-                                       std::uint64_t member) {
-  return member_features(shape.features, options.features_per_tree, options.replace_features,
-                         options.seed, member);
 }
 
 /// Grows the trees, one to a thread while there are enough of them.
@@ -106,9 +102,10 @@ class Trainer {
     } else if (weights_.sampler()) {
       weights_.sampler()->count(member, counts);
     }
+    std::vector<std::uint32_t> features = tree_features(options_, set_.shape, member);
+    keep_share_of_unsummed(features, set_.shape, rules_.split.max_features);
     return {counts.empty() ? nullptr : counts.data(), weights_.in_trees(), options_.balance_classes,
-            features_of(options_, set_.shape, member),
-            stream_key(member_seed(options_.seed, member), 0, Stream::splits)};
+            std::move(features), stream_key(member_seed(options_.seed, member), 0, Stream::splits)};
   }
 
   /// The first tree shows how large the others will be.
@@ -135,7 +132,9 @@ GrowthRules rules_for(const ForestOptions& options, const Shape& shape, std::siz
   const Task task = task_of(shape);
   require<InvalidOption>(!options.balance_classes || task.can_balance_classes,
                          "The 'balance_classes' parameter does not suit ", task.name);
-  return resolve(options.tree, shape, rows, features_of(options, shape, 0).size());
+  TreeOptions tree = options.tree;
+  if (options.oblique && !tree.max_features) tree.max_features = Amount::sqrt();
+  return resolve(tree, shape, rows, count_tree_features(options, shape));
 }
 
 RowWeights checked_weights(const Table& features, const Targets& targets,
@@ -154,7 +153,12 @@ TrainingSet encode_set(const Table& features, const Targets& targets, const Fore
             std::count(weights.present().begin(), weights.present().end(), 1));
   EncodeOptions encoding = resolve_encoding(options, features);
   if (drops_values) encoding.most_values = 0;
-  return {features, targets, weights.present(), encoding, execution};
+  return {features,
+          targets,
+          weights.present(),
+          encoding,
+          choose_derived_features(features, weights.present(), options, execution),
+          execution};
 }
 
 Forest grow_trees(const TrainingSet& set, const ForestOptions& options, const RowWeights& weights,

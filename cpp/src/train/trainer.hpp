@@ -25,7 +25,8 @@ struct Growth {
 };
 
 /// Checks the data and the options, and encodes the table, which must outlive the result. Of the
-/// options, the result depends on the categorical features and on which weights are 0. If any
+/// options, the result depends on which weights are 0 and on those about columns. If it has
+/// calendar parts or sums, a forest on it can still do without them. If any
 /// forest on it will have the random splitter, so must these options.
 TrainingSet prepare(const Table& features, const Targets& targets, const ForestOptions& options,
                     const Execution& execution);

@@ -76,6 +76,8 @@ class BaggingClassifier(Bag, Classifier):
         Their names, after a fit on a frame whose column labels are all strings.
     is_categorical_ : ndarray of shape (n_features_in_,), or None
         Which columns are split as categories, or None if none is.
+    is_id_ : ndarray of shape (n_features_in_,)
+        Which of the columns were set aside as ids, since nearly every record has its own value.
     n_outputs_ : int
         The number of columns in the training target.
     expected_value_ : ndarray of shape (n_classes,)
@@ -237,6 +239,8 @@ class BaggingRegressor(Bag, Regressor):
         Their names, after a fit on a frame whose column labels are all strings.
     is_categorical_ : ndarray of shape (n_features_in_,), or None
         Which columns are split as categories, or None if none is.
+    is_id_ : ndarray of shape (n_features_in_,)
+        Which of the columns were set aside as ids, since nearly every record has its own value.
     n_outputs_ : int
         The number of columns in the training target.
     expected_value_ : ndarray of shape (n_outputs_,)

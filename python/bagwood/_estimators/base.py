@@ -47,6 +47,8 @@ class Estimator(BaseEstimator):
         Their names. It exists only after a fit on a frame whose column labels are all strings.
     is_categorical_ : ndarray of shape (n_features_in_,), or None
         Which columns are split as categories, or None if none is.
+    is_id_ : ndarray of shape (n_features_in_,)
+        Which of the columns were set aside as ids, since nearly every record has its own value.
     n_outputs_ : int
         The number of columns in the training target.
 
@@ -61,6 +63,7 @@ class Estimator(BaseEstimator):
     n_features_in_: int
     feature_names_in_: Array
     is_categorical_: Array | None
+    is_id_: Array
     n_outputs_: int
 
     _state: FittedState | None = None
@@ -222,12 +225,14 @@ class Estimator(BaseEstimator):
     def _attributes(self, state: FittedState) -> dict[str, Any]:
         """The attributes that the estimator has with this state."""
         size, categorical = state.signature.size, _columns.categorical(state.signature)
+        ids = state.forest.shape().id_columns if state.is_native else []
         names = {} if state.feature_names is None else {"feature_names_in_": state.feature_names}
         return {
             "_state": state,
             "n_features_in_": size,
             "n_outputs_": state.outputs,
             "is_categorical_": np.isin(np.arange(size), categorical) if categorical else None,
+            "is_id_": np.isin(np.arange(size), ids),
             **names,
             **state.results,
             **state.row_results,
@@ -379,3 +384,4 @@ class TreeParameters:
     ccp_alpha: float
     monotonic_cst: Data
     categorical_features: Any
+    date_parts: bool

@@ -39,12 +39,15 @@ class DecisionTreeClassifier(Tree, Classifier):
         is inverse to the classes' numbers of rows.
     ccp_alpha : float, default=0.0
         Prune the subtrees that decrease impurity by at most this much for each added leaf.
-    monotonic_cst : array-like of -1, 0 or 1, or None, default=None
+    monotonic_cst : dict or array-like of -1, 0 or 1, or None, default=None
         Whether the prediction may only fall, is free, or may only rise with each feature. For two
-        classes it acts on the second one's probability.
+        classes it acts on the second one's probability. A dict names just the constrained columns.
     categorical_features : "from_dtype", array-like or None, default="from_dtype"
         Text and unordered categories are split as subsets. Names, indices or a mask add other
         columns, such as integer codes. With None, no column is, and text is refused.
+    date_parts : bool, default=True
+        Whether a column of dates can also be split by its weekday, month, day of the month, day of
+        the year and time of day.
 
     Attributes
     ----------
@@ -62,6 +65,8 @@ class DecisionTreeClassifier(Tree, Classifier):
         Their names, after a fit on a frame whose column labels are all strings.
     is_categorical_ : ndarray of shape (n_features_in_,), or None
         Which columns are split as categories, or None if none is.
+    is_id_ : ndarray of shape (n_features_in_,)
+        Which of the columns were set aside as ids, since nearly every record has its own value.
     n_outputs_ : int
         The number of columns in the training target.
     feature_importances_ : ndarray of shape (n_features_in_,)
@@ -100,6 +105,7 @@ class DecisionTreeClassifier(Tree, Classifier):
         ccp_alpha: float = 0.0,
         monotonic_cst: Data = None,
         categorical_features: Any = "from_dtype",
+        date_parts: bool = True,
     ) -> None:
         self._keep_parameters(locals())
 
@@ -149,11 +155,15 @@ class DecisionTreeRegressor(Tree, Regressor):
         The seed. An int gives the same tree on every machine.
     ccp_alpha : float, default=0.0
         Prune the subtrees that decrease impurity by at most this much for each added leaf.
-    monotonic_cst : array-like of -1, 0 or 1, or None, default=None
+    monotonic_cst : dict or array-like of -1, 0 or 1, or None, default=None
         For each feature, whether the prediction may only fall, is free, or may only rise with it.
+        A dict names just the constrained columns.
     categorical_features : "from_dtype", array-like or None, default="from_dtype"
         Text and unordered categories are split as subsets. Names, indices or a mask add other
         columns, such as integer codes. With None, no column is, and text is refused.
+    date_parts : bool, default=True
+        Whether a column of dates can also be split by its weekday, month, day of the month, day of
+        the year and time of day.
 
     Attributes
     ----------
@@ -167,6 +177,8 @@ class DecisionTreeRegressor(Tree, Regressor):
         Their names, after a fit on a frame whose column labels are all strings.
     is_categorical_ : ndarray of shape (n_features_in_,), or None
         Which columns are split as categories, or None if none is.
+    is_id_ : ndarray of shape (n_features_in_,)
+        Which of the columns were set aside as ids, since nearly every record has its own value.
     n_outputs_ : int
         The number of columns in the training target.
     feature_importances_ : ndarray of shape (n_features_in_,)
@@ -200,5 +212,6 @@ class DecisionTreeRegressor(Tree, Regressor):
         ccp_alpha: float = 0.0,
         monotonic_cst: Data = None,
         categorical_features: Any = "from_dtype",
+        date_parts: bool = True,
     ) -> None:
         self._keep_parameters(locals())

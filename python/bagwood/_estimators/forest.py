@@ -33,6 +33,7 @@ class Forest(TreeParameters, Ensemble):
         "ccp_alpha",
         "monotonic_cst",
         "categorical_features",
+        "date_parts",
     )
 
     def fit(self, X: Data, y: Data, sample_weight: Data = None, *, groups: Data = None) -> Self:

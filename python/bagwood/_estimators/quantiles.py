@@ -68,11 +68,15 @@ class QuantileForestRegressor(RandomForestRegressor):
         Prune the subtrees that decrease impurity by at most this much for each added leaf.
     max_samples : int, float or None, default=None
         The draws for each tree. A float is a fraction of the rows, or of the groups.
-    monotonic_cst : array-like of -1, 0 or 1, or None, default=None
+    monotonic_cst : dict or array-like of -1, 0 or 1, or None, default=None
         For each feature, whether the prediction may only fall, is free, or may only rise with it.
+        A dict names just the constrained columns.
     categorical_features : "from_dtype", array-like or None, default="from_dtype"
         Text and unordered categories are split as subsets. Names, indices or a mask add other
         columns, such as integer codes. With None, no column is, and text is refused.
+    date_parts : bool, default=True
+        Whether a column of dates can also be split by its weekday, month, day of the month, day of
+        the year and time of day.
 
     Attributes
     ----------
@@ -88,6 +92,8 @@ class QuantileForestRegressor(RandomForestRegressor):
         Their names, after a fit on a frame whose column labels are all strings.
     is_categorical_ : ndarray of shape (n_features_in_,), or None
         Which columns are split as categories, or None if none is.
+    is_id_ : ndarray of shape (n_features_in_,)
+        Which of the columns were set aside as ids, since nearly every record has its own value.
     n_outputs_ : int
         The number of columns in the training target.
     feature_importances_ : ndarray of shape (n_features_in_,)

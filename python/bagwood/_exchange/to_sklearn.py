@@ -1,5 +1,6 @@
 """Models as scikit-learn's own classes. This and its inverse touch scikit-learn's private names."""
 
+from collections.abc import Mapping
 from copy import deepcopy
 from typing import Any
 
@@ -42,6 +43,11 @@ _MOST_FINE_SPLITS = 0.01
 def to_sklearn(model: Any) -> Any:
     state = state_of(model)
     forest, features = state.forest, state.signature.size
+    if forest.shape().is_oblique():
+        raise ValueError(
+            "An oblique forest splits on sums of columns, which scikit-learn's trees cannot. Use "
+            "Scorer, or fit a forest that is not oblique."
+        )
     _export.refuse_other_than_numbers(state, "scikit-learn")
     trees = list(_export.arrays_of(state, forest))
     _export.refuse_fine_splits(
@@ -52,6 +58,10 @@ def to_sklearn(model: Any) -> Any:
         "float32 cannot tell apart, and scikit-learn rounds to float32",
     )
     theirs = _their_twin(model, features)
+    for name, value in theirs.get_params().items():  # scikit-learn takes no constraints by name.
+        if name.endswith("monotonic_cst") and isinstance(value, Mapping):
+            directions = _parameters.constraints(value, state.signature.labels, features)
+            theirs.set_params(**{name: directions})
     if state.feature_names is not None:
         theirs.feature_names_in_ = state.feature_names.copy()
     if type(theirs).__name__ in catalog.TREES:

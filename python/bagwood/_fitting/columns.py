@@ -35,8 +35,9 @@ def learn(
     )
     features.learn(named, known.schema if known else None)
     signature = Signature(features.columns, labels, features.schema, classes, False)
-    for position in categorical(signature) if tree["monotonic_cst"] is not None else ():
-        if np.ravel(tree["monotonic_cst"])[position : position + 1].any():
+    directions = _parameters.constraints(tree["monotonic_cst"], labels, features.columns)
+    for position in categorical(signature):
+        if any(directions[position : position + 1]):
             raise _core.InvalidParameterError(
                 "Categorical features cannot have monotonic constraints, but monotonic_cst "
                 f"has one for column {labels[position] if labels else position!r}."

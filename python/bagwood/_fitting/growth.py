@@ -38,6 +38,10 @@ def forest_options(
     _core.configure_columns(options, signature.schema)
     options.seed = seed
     options.first_member, options.n_estimators = numbers.start, len(numbers)
+    options.date_parts = _parameters.flag("date_parts", tree["date_parts"])
+    options.tree.monotonic_cst = _parameters.constraints(
+        tree["monotonic_cst"], signature.labels, signature.size
+    )
     return options
 
 
@@ -53,12 +57,14 @@ class Growth:
     features: Features
     targets: Targets
     weights: Floats | None  # Inside the trees, as opposed to the chances of being drawn.
+    is_oblique: bool = False
 
     def run(self, numbers: range, n_jobs: Any, verbose: int) -> _core.Forest:
         settings = self.settings
         assert settings.seed is not None
         options = forest_options(self.task, settings.tree, self.signature, settings.seed, numbers)
         options.features_per_tree = _parameters.feature_amount(settings.max_features)
+        options.oblique = self.is_oblique
         options.replace_features = settings.replace_features
         options.balance_classes = is_preset(
             settings.class_weight, "balanced_subsample"

@@ -96,7 +96,7 @@ def importances_of(
     if scoring is None and state.classes:
         metric, change = Metric("Brier score", negated_brier_score), "rise in Brier score"
     scorer = training.scorer(metric)
-    if scoring is None and training.averages_trees:
+    if scoring is None and training.averages_trees and not state.forest.shape().is_oblique():
         means, errors = _of_each_tree(training, scorer, sets, repeats, seed)
         change = change.replace(" in ", " in a tree's ", 1)
     else:

@@ -1,5 +1,6 @@
 """A tree's splits, in words."""
 
+import calendar
 from functools import cache
 
 import numpy as np
@@ -27,13 +28,28 @@ class Questions:
         column, name = self._schema.get(position, NUMBERS), str(self._names[position])
         if np.isnan(threshold):
             return name, self._subset(node, position, column)
+        if part := str(self._nodes.part[node]):
+            name = self._derived_name(node, name, part)
         if np.isinf(threshold):
             return name, "is known" if threshold > 0 else "is missing"
+        if part == "sum":  # The name leaves the centres out.
+            threshold += sum(centre * scale for _, centre, scale in self._nodes.terms(node))
+        if part:
+            return name, f"≤ {_derived_value(part, threshold)}"
         if column.kind in (Kind.timestamp, Kind.duration):
             return name, f"≤ {self._time(position, column, threshold)}"
         if column.names:
             return name, f"≤ {readable(column, np.floor([threshold]))[0]}"
         return name, f"≤ {_number(threshold)}"
+
+    def _derived_name(self, node: int, name: str, part: str) -> str:
+        if part != "sum":
+            return f"{name}: {part.replace('_', ' ')}"
+        terms = (
+            f"{'-' if scale < 0 else '+'} {abs(scale):.3g} {self._names[column]}"
+            for column, _, scale in self._nodes.terms(node)
+        )
+        return "\n".join(terms).removeprefix("+ ")
 
     def _subset(self, node: int, position: int, column: Column) -> str:
         """Name the categories on the side that has fewer."""
@@ -60,13 +76,25 @@ class Questions:
 
     def _splits_between_days(self, position: int) -> bool:
         """Midway between two dates is noon or midnight, but for rounding and summer time."""
-        thresholds = self._nodes.threshold[self._nodes.feature == position]
+        thresholds = self._nodes.threshold[
+            (self._nodes.feature == position) & (self._nodes.part == "")
+        ]
         thresholds = thresholds[np.isfinite(thresholds)]
         times = readable(self._schema[position], thresholds).view(np.int64)
         errors = np.abs((times + _HALF_A_DAY // 2) % _HALF_A_DAY - _HALF_A_DAY // 2)
-        rounding = 2 * np.abs(np.spacing(thresholds.astype(np.float32)))
+        rounding = 3 * np.abs(np.spacing(thresholds.astype(np.float32)))
         has_zone = (times != thresholds.astype(np.int64)).any()
         return bool((errors <= rounding + has_zone * 1800e9).all())
+
+
+def _derived_value(part: str, threshold: float) -> str:
+    if part == "sum":
+        return _number(threshold)
+    last = int(threshold)  # The greatest value that goes left.
+    if part == "time_of_day":
+        return f"{last // 3600:02}:{last // 60 % 60:02}:{last % 60:02}".removesuffix(":00")
+    names = {"weekday": calendar.day_name, "month": calendar.month_name}
+    return names[part][last] if part in names else str(last)
 
 
 def _number(value: float) -> str:

@@ -21,6 +21,7 @@ _ARRAYS = (
     "children_left",
     "children_right",
     "feature",
+    "part",
     "threshold",
     "missing_go_to_left",
     "n_node_samples",
@@ -56,6 +57,11 @@ class TreeArrays:
         A row goes left if its value of the feature is at most the threshold. Both are -2 at a
         leaf. The threshold is NaN where `left_categories` applies, is in nanoseconds for times,
         and lies between positions in the order for ordered categories.
+    part : ndarray of shape (node_count,)
+        What a node reads from its feature, and so what the threshold applies to. It is "" for the
+        value itself. For dates it may be "weekday" (0 for Monday), "month", "day_of_month",
+        "day_of_year" (each from 1) or "time_of_day" (in seconds), and for text of digits
+        "numeric_order". It is "sum" at an oblique split: see `terms`.
     missing_go_to_left : ndarray of shape (node_count,)
         Whether a missing value goes left.
     n_node_samples, weighted_n_node_samples : ndarray of shape (node_count,)
@@ -110,6 +116,13 @@ class TreeArrays:
     @cached_property
     def _arrays(self) -> dict[str, Array]:
         arrays = self.forest.node_arrays()
+        if derived := self.forest.shape().derived_features():
+            arrays["derived"] = numbers = np.maximum(arrays["feature"] - self.n_features + 1, 0)
+            columns = np.array([0, *(terms[0][0] for _, terms in derived)])
+            arrays["feature"] = np.where(numbers > 0, columns[numbers], arrays["feature"])
+            arrays["part"] = np.array(["", *(kind for kind, _ in derived)])[numbers]
+        else:
+            arrays["part"] = np.full(self.node_count, "")
         arrays["value"] = padded(
             arrays["value"].reshape(self.node_count, -1), self.n_classes.tolist()
         )
@@ -131,6 +144,24 @@ class TreeArrays:
         """The leaf that each row reaches."""
         with self._match(X).table() as table:
             return self.forest.apply(table, 0)[:, 0]
+
+    def terms(self, node: int) -> list[tuple[int, float, float]]:
+        """Give the sum that an oblique split compares with its threshold.
+
+        Parameters
+        ----------
+        node : int
+            An index into the arrays.
+
+        Returns
+        -------
+        list of (column, centre, scale)
+            The sum is that of ``(X[:, column] - centre) * scale``, rounded to float32. The node's
+            `feature` is the first of these columns. The list is empty at any other node.
+        """
+        if self.part[node] != "sum":
+            return []
+        return self.forest.shape().derived_features()[int(self._arrays["derived"][node]) - 1][1]
 
     def predict(self, X: Data) -> Floats:
         """The `value` of each row's leaf, without the axis of outputs if there is one."""

@@ -74,7 +74,11 @@ def tree(model: Any, *, member: int = 0, max_depth: int | None = 3, ax: Axes | N
                 f"{test}?", 26, max_lines=3, placeholder="…?", break_on_hyphens=False
             )
             side = "left" if nodes.missing_go_to_left[node] else "right"
-            lines = [shortened(subject, 26), *map(plain, wrapped), f"missing goes {side}"]
+            lines = [
+                *(shortened(line, 26) for line in subject.split("\n")),
+                *map(plain, wrapped),
+                f"missing goes {side}",
+            ]
         answer, colour = _answer(nodes.value[node], state.classes, value_range)
         rows = nodes.n_node_samples[node]
         goes_on = ", …" if children[0] >= 0 and not is_open else ""

@@ -1,0 +1,124 @@
+#include "split/level_posterior.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace bagwood {
+namespace {
+
+using Size = LevelCensus::Size;
+
+/// What an analysis of variance finds among some levels.
+struct Prior {
+  double centre = 0;
+  double noise = 0;   ///< The variance of one record about its level's true mean.
+  double signal = 0;  ///< The variance of the true means.
+  double levels = 0;
+  bool is_significant = false;
+
+  double explained() const { return signal > 0 ? signal / (signal + noise) : 0; }
+};
+
+/// For the common levels, or for the others.
+Prior estimate_prior(const std::vector<LevelSample>& levels, const LevelCensus& census,
+                     bool is_common, std::size_t dimensions) {
+  const auto sum = [&](const auto& term) {
+    double total = 0;
+    for (std::size_t code = 0; code < levels.size(); ++code) {
+      if (levels[code].weight > 0 && (census.levels[code].size == Size::common) == is_common) {
+        total += term(levels[code]);
+      }
+    }
+    return total;
+  };
+  using Level = const LevelSample&;
+  Prior prior;
+  prior.levels = sum([](Level) { return 1.0; });
+  if (prior.levels == 0) return prior;
+  const double total = sum([](Level level) { return level.weight; });
+  prior.centre = sum([](Level level) { return level.weight * level.mean; }) / total;
+  const double repeats = sum([](Level level) { return level.records - 1; });
+  const double own_share = sum([](Level level) { return level.squared_weights / level.weight; });
+  if (repeats == 0 || prior.levels == 1 || !(total > own_share)) return prior;
+
+  // A direction that was fitted to noise alone stretches it up to the Marchenko-Pastur edge.
+  const double stretch = 1 + std::sqrt(static_cast<double>(dimensions - 1) / prior.levels);
+  prior.noise = sum([](Level level) { return level.squared_errors; }) / (total - own_share) *
+                (stretch * stretch);
+  const double between = sum([&](Level level) {
+    return level.weight * (level.mean - prior.centre) * (level.mean - prior.centre);
+  });
+  const double by_chance =
+      prior.noise * (own_share - sum([](Level level) { return level.squared_weights; }) / total);
+  const double signal =
+      (between - by_chance) /
+      (total - sum([](Level level) { return level.weight * level.weight; }) / total);
+  const double spread_by_chance = std::sqrt(2 / (prior.levels - 1) + 2 / repeats);
+  if (!(between > by_chance * (1 + spread_by_chance) && signal > 0 && std::isfinite(signal))) {
+    return prior;
+  }
+  prior.signal = signal;
+  prior.is_significant = between > by_chance * (1 + 3 * spread_by_chance);
+  return prior;
+}
+
+/// The prior has a heavy tail: a level that lies further out than the furthest would by chance is
+/// taken for what it is, however alike the others are.
+double signal_for(const LevelSample& level, const Prior& prior) {
+  constexpr double kLeastRecords = 5;  // To judge the level's own noise.
+  const double own_share = level.squared_weights / level.weight;
+  if (level.records < kLeastRecords || !(level.weight > own_share)) return prior.signal;
+  const double noise = std::max(prior.noise, level.squared_errors / (level.weight - own_share));
+  const double variance = prior.signal + noise * own_share / level.weight;
+  const double distance = (level.mean - prior.centre) * (level.mean - prior.centre);
+  // About 2 log(levels), which the greatest of that many squared normals seldom passes by 4.
+  const double furthest = 4 + 1.4 * bit_width(static_cast<std::uint64_t>(prior.levels));
+  return distance > furthest * variance ? distance : prior.signal;
+}
+
+double draw_mean(const LevelSample& level, const Prior& prior, Random& random) {
+  const double signal = signal_for(level, prior);
+  const double noise = prior.noise * (level.squared_weights / level.weight / level.weight);
+  // The targets are scaled to below 1, so this only shuffles levels that would otherwise tie.
+  if (signal == 0) return prior.centre + 0x1p-30 * bell(random);
+  const double trust = signal / (signal + noise);
+  // Half the posterior's variance is enough, since the trees' samples differ as well.
+  return prior.centre + trust * (level.mean - prior.centre) +
+         std::sqrt(signal * (1 - trust) / 2) * bell(random);
+}
+
+}  // namespace
+
+/// Common levels and the others have a prior each, since a column can hold a few real groups among
+/// names that mean nothing.
+///
+/// Where a level all but gives the target away, a tree splits on little else, and would know
+/// nothing of unseen levels. So it then hides some rare levels, even if none is single.
+double draw_level_means(std::vector<LevelSample>& levels, const LevelCensus& census,
+                        std::size_t dimensions, Random& random) {
+  constexpr double kHiddenIfPerfect = 0.12;
+  const Prior common = estimate_prior(levels, census, true, dimensions);
+  const Prior rare = estimate_prior(levels, census, false, dimensions);
+  const bool keeps_scarce = rare.is_significant || census.is_alone;
+  const double squared = rare.explained() * rare.explained();
+  double least_chance =
+      census.is_alone || census.names_records ? 0 : kHiddenIfPerfect * squared * squared;
+  // An id's rows that agree in their targets too are copies, and it has nothing more to tell.
+  if (census.is_id && rare.explained() > 0.99) least_chance = 1;
+  for (std::size_t code = 0; code < levels.size(); ++code) {
+    LevelSample& level = levels[code];
+    if (level.weight == 0) continue;
+    const auto [size, chance_hidden] = census.levels[code];
+    if (size == Size::common) {
+      level.mean = draw_mean(level, common, random);
+    } else if ((size == Size::rare || keeps_scarce) &&
+               random.unit() >= std::max<double>(chance_hidden, least_chance)) {
+      level.mean = draw_mean(level, rare, random);
+    } else {
+      level.weight = 0;
+    }
+  }
+  return std::max(common.explained(), rare.is_significant ? rare.explained() : 0);
+}
+
+}  // namespace bagwood
