@@ -4,11 +4,13 @@ import pickle
 import subprocess
 import tempfile
 import time
+from functools import partial
 from itertools import cycle
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 import bagwood
 import datasets
@@ -90,6 +92,44 @@ def time_cpp(program: Path | None, folder: Path, X: Any) -> str:
     return subprocess.run(command, capture_output=True, text=True, check=True).stdout.strip()
 
 
+def with_iso_dates(name: str, frame: pd.DataFrame) -> pd.DataFrame:
+    """The frame with its date as text, as JSON would have it."""
+    if name == "house_sales":
+        return frame.assign(date=pd.to_datetime(frame["date"], format="%Y%m%d").astype(str))
+    hour, minute = divmod(frame["sched_dep_time"], 100)
+    times = pd.to_datetime(frame[["month", "day"]].assign(year=2013, hour=hour, minute=minute))
+    others = frame.drop(columns=["month", "day", "sched_dep_time"])
+    return others.assign(departure=times.dt.strftime("%Y-%m-%dT%H:%M:%S"))
+
+
+def time_raw_rows(name: str, depth: int | None, folder: Path | None) -> list[str]:
+    """Dicts with text and ISO dates, beside dicts of numbers for a forest of ordinal codes."""
+    frame, y = datasets.load_frame(name, folder)
+    rows = np.random.default_rng(0).permutation(len(y))[: MOST_TRAINING_ROWS + 5000]
+    raw = with_iso_dates(name, frame.iloc[rows])
+    text = raw.select_dtypes(exclude="number")
+    numbers = raw.assign(**{label: pd.factorize(text[label], sort=True)[0] for label in text})
+    times = []
+    for X in (numbers.astype(float), raw):
+        kind = harness.estimator_class("bagwood", datasets.forest_name(name))
+        features = datasets.usual_features(name, X.shape[1])
+        forest = kind(max_depth=depth, max_features=features, random_state=0)
+        forest.fit(X[:MOST_TRAINING_ROWS], y[rows[:MOST_TRAINING_ROWS]])
+        score, records = bagwood.Scorer(forest).predict_row, X[-5000:].to_dict("records")
+        seconds = harness.median_seconds(lambda s=score, rows=records: list(map(s, rows)), 0.2)
+        times.append(seconds / len(records))
+    times.append(harness.median_seconds(partial(forest.predict, raw[-1:]), 0.2))
+    numeric, as_text, as_frame = np.array(times) * 1e6
+    return [f"{numeric:.1f}", f"{as_text:.1f}", f"{as_text / numeric:.2f}", f"{as_frame:.0f}"]
+
+
+def print_raw_rows(folder: Path | None) -> None:
+    print_header("one row, µs", "numbers", "text and dates", "ratio", "the estimator, on a frame")
+    for name in ("flights", "house_sales"):
+        for label, depth in DEPTHS.items():
+            print_row(f"{name}, {label}", *time_raw_rows(name, depth, folder))
+
+
 def against_fastest(results: dict[str, Figures], figure: Any, unit: float) -> str:
     peer = min(PEERS, key=lambda name: results[name].get(figure, np.inf))
     ours = results["bagwood"][figure]
@@ -100,7 +140,10 @@ def against_fastest(results: dict[str, Figures], figure: Any, unit: float) -> st
 def main() -> None:
     parser = harness.command_line(__doc__, SETS)
     parser.add_argument("--cpp", type=Path, help="the program built from bench/one_row.cpp")
+    parser.add_argument("--raw-rows", action="store_true", help="time rows with text instead")
     arguments = parser.parse_args()
+    if arguments.raw_rows:
+        return print_raw_rows(arguments.data)
     threads = arguments.threads
     harness.print_setting(threads, "scikit-learn-intelex", "onnxruntime", "treelite", "tl2cgen")
     batch_rows, row_rows, file_rows = [], [], []
