@@ -7,6 +7,7 @@
 
 #include "cases.hpp"
 #include "io/checksum.hpp"
+#include "model/rewrite.hpp"
 
 namespace bagwood::test {
 
@@ -28,6 +29,17 @@ inline Model small_model(std::uint64_t seed) {
       made.cells[row * made.columns] = static_cast<double>(row);
     made.options.first_member = 2;
     forest = Forest::merge({forest, made.train()});
+  }
+  if (seed % 8 == 4) {  // Among very many categories, a tree lists those that it knows.
+    Shape shape = forest.shape();
+    CategoryValues values = shape.category_values();
+    for (auto& [feature, own] : values) {
+      for (int more = 0; more < 400; ++more) own.push_back(2e8 + more);
+    }
+    shape.set_category_values(values);
+    std::vector<std::uint32_t> indices(shape.split_features());
+    std::iota(indices.begin(), indices.end(), 0);
+    forest = Forest(shape, {rewrite(forest.tree(0), forest.shape(), shape, indices)});
   }
 
   Description description;

@@ -234,3 +234,24 @@ def test_a_row_of_weight_0_brings_no_category():
     np.testing.assert_array_equal(
         weighted.predict(X), make(RandomForestRegressor).fit(X[is_kept], y[is_kept]).predict(X)
     )
+
+
+@pytest.mark.parametrize("levels", [12, 60])
+def test_a_merge_of_disjoint_categories_is_about_as_large_as_its_parts(levels, tmp_path):
+    rng = np.random.default_rng(0)
+    names = named(rng.permutation(100 * levels)).reshape(100, levels)  # They interleave.
+    codes = rng.integers(levels, size=300)
+    y = rng.normal(size=levels)[codes]
+    parts = [RandomForestRegressor(5, random_state=0).fit({"c": own[codes]}, y) for own in names]
+    parts[0].save(tmp_path / "part")
+    bagwood.merge(parts).save(tmp_path / "whole", compress=True)
+    merged = bagwood.load(tmp_path / "whole")
+    merged.save(tmp_path / "whole")
+    assert (tmp_path / "whole").stat().st_size < 200 * (tmp_path / "part").stat().st_size
+
+    X = {"c": [*rng.choice(names.ravel(), 200), None, "new"]}
+    expected = np.mean([part.predict(X) for part in parts], axis=0)
+    np.testing.assert_allclose(merged.predict(X), expected, atol=1e-12)
+    rows = [bagwood.Scorer(merged).predict_row([name]) for name in X["c"][:5]]
+    np.testing.assert_allclose(rows, expected[:5], atol=1e-12)
+    np.testing.assert_array_equal(merged.estimators_[7].predict(X), parts[1][2].predict(X))

@@ -6,6 +6,7 @@ import pickle
 import threading
 from zoneinfo import ZoneInfo
 
+import dask.dataframe
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -17,6 +18,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
 import bagwood
+import bagwood.dask
 from bagwood import DecisionTreeClassifier, DecisionTreeRegressor, RandomForestRegressor, Scorer
 from common import assert_same_trees
 
@@ -209,6 +211,27 @@ def test_names_that_have_digits_stay_categories(write):
     assert forest({"x": list(map(write, range(120)))}).is_categorical_[0]
 
 
+def test_digits_are_categories_that_also_have_their_order():
+    numbers = np.random.default_rng(0).permutation(50_000)[:1500]
+    texts = numbers.astype(str).tolist()
+    model = RandomForestRegressor(20, random_state=0).fit({"x": texts[:1000]}, numbers[:1000])
+    assert model.is_categorical_[0]
+    assert model.score({"x": texts[1000:]}, numbers[1000:]) > 0.99
+    assert_array_equal(model.predict({"x": numbers}), model.predict({"x": texts}))
+
+
+def test_digits_merge_with_other_text():
+    codes = np.arange(120) % 40 * 7
+    digits, words = (
+        codes.astype(str).tolist(),
+        [f"A{code}" if code % 2 else str(code) for code in codes],
+    )
+    parts = forest({"x": digits}, codes + Y), forest({"x": words})
+    X = {"x": [*digits, *words, "100", "B", None]}
+    expected = (parts[0].predict(X) + parts[1].predict(X)) / 2
+    np.testing.assert_allclose(bagwood.merge(parts).predict(X), expected, atol=1e-12)
+
+
 def named_tree(names, **parameters):
     return DecisionTreeClassifier(**parameters).fit({"x": names}, range(len(names)))
 
@@ -246,6 +269,15 @@ def test_bands_of_cut_with_a_missing_value(tmp_path):
     tree = DecisionTreeClassifier().fit({"x": range(119)}, X["x"][1:])
     tree.save(tmp_path / "model")
     assert bagwood.load(tmp_path / "model").predict({"x": [5]})[0] == pd.Interval(0, 30)
+
+
+@pytest.mark.parametrize("ordered", [False, True])
+@pytest.mark.parametrize(("fitted", "asked"), [("f4", "f8"), ("f8", "f4")])
+def test_fractions_are_the_same_categories_in_either_width(fitted, asked, ordered):
+    tree = named_tree(pd.Categorical(np.array([0.1, 0.2, 0.3, np.nan], fitted), ordered=ordered))
+    cells = np.array([0.1, 0.2, 0.3, 0.25], asked)
+    assert tree.predict({"x": cells}).tolist() == [0, 1, 2, 3]
+    assert [Scorer(tree).predict_row(row) for row in cells[:, None]] == [0, 1, 2, 3]
 
 
 def test_named_text_in_an_array_is_not_parsed():
@@ -425,3 +457,23 @@ def test_a_scorer_can_refuse_unknown_categories(known, unknown):
             scorer.predict(rows)
     with pytest.raises(ValueError, match="on_unknown"):
         Scorer(tree, on_unknown="ignore")
+
+
+def test_dask_judges_whole_columns():
+    rows = np.arange(120)
+    X = pd.DataFrame(
+        {
+            # Only the last partition tells the day from the month, or has a marker or a letter.
+            "day": [f"{1 + row // 5:02}/{1 + row % 5:02}/2020" for row in rows],
+            "count": [*map(str, rows[:-1]), "?"],
+            "code": [*(f"{row % 7}" for row in rows[:-1]), "A"],
+        }
+    )
+    parts = dask.dataframe.from_pandas(X, npartitions=3)
+    model = bagwood.dask.fit(RandomForestRegressor(4, random_state=0), parts, Y, n_shards=2)
+    assert model.is_categorical_.tolist() == forest(X).is_categorical_.tolist() == [0, 0, 1]
+    parsed = X.assign(day=pd.to_datetime(X["day"], format="%d/%m/%Y"), count=[*rows[:-1], None])
+    assert_array_equal(bagwood.dask.predict(model, parts).compute(), model.predict(parsed))
+    stray = parts.assign(count=parts["count"].replace("?", "3.0M"))
+    with pytest.raises(ValueError, match=r"'count'.*3\.0M"):
+        bagwood.dask.fit(RandomForestRegressor(4), stray, Y, n_shards=2)

@@ -17,9 +17,9 @@ FlatTree::Rule add_split(const Tree& tree, const Shape& shape, const SplitCondit
   const CategoricalFeature& feature = *categorical(shape, condition.feature);
   if (condition.kind == SplitCondition::Kind::rank) {
     std::vector<float>& ranks = flat.ranks[condition.feature];
-    const std::uint32_t* keys = tree.order_of(condition.feature);
+    const OrderKeys keys = tree.order_of(condition.feature);
     while (ranks.size() < feature.size()) {
-      const std::uint32_t key = keys[ranks.size()];
+      const std::uint32_t key = keys[static_cast<std::uint32_t>(ranks.size())];
       ranks.push_back(key == kMissingKey ? NAN : from_order_key<float>(key));
     }
     return FlatTree::by_rank;

@@ -1,5 +1,8 @@
 #include "io/check_tree.hpp"
 
+#include <algorithm>
+#include <functional>
+
 #include "base/bytes.hpp"
 #include "model/leaves.hpp"
 #include "model/split_condition.hpp"
@@ -26,6 +29,13 @@ void check_shares(const Tree& tree, const Shape& shape) {
   expect(sound && least == 0, "a leaf's classes are out of range or order");
 }
 
+bool is_sound_list(const Tree& tree, std::size_t start) {
+  if (tree.words[start] >= tree.words.size - start) return false;
+  const std::uint32_t* const first = &tree.words[start] + 1;
+  const std::uint32_t* const last = first + tree.words[start];
+  return std::adjacent_find(first, last, std::greater_equal<>()) == last;
+}
+
 void check_orders(const Tree& tree, const Shape& shape) {
   std::size_t least_feature = 0;
   std::size_t least_start = 0;
@@ -36,8 +46,11 @@ void check_orders(const Tree& tree, const Shape& shape) {
     expect(feature != nullptr && !feature->is_masked() && least_start <= order.start,
            "an order has no categories");
     least_feature = order.feature + 1;
-    least_start = std::size_t{order.start} + feature->size() + 1;
+    expect(order.start < tree.words.size, "an order ends early");
+    const OrderKeys keys = tree.keys_of(order);
+    least_start = order.start + keys.size(feature->size());
     expect(least_start <= tree.words.size, "an order ends early");
+    expect(!keys.is_listed || is_sound_list(tree, order.start), "an order's list does not ascend");
   }
 }
 
@@ -78,9 +91,12 @@ void check_condition(const Tree& tree, const Shape& shape, const SplitCondition&
   } else if (condition.kind == SplitCondition::Kind::set) {
     const std::uint32_t more_words = feature->size() / 32;
     sound &= number >= 0 && number + more_words < static_cast<double>(tree.words.size);
+  } else if (condition.kind == SplitCondition::Kind::list) {
+    sound = sound && number >= 0 && number < static_cast<double>(tree.words.size) &&
+            is_sound_list(tree, condition.bits());
   } else {
-    sound &=
-        condition.kind == SplitCondition::Kind::rank && tree.order_of(condition.feature) != nullptr;
+    sound &= condition.kind == SplitCondition::Kind::rank &&
+             tree.order_of(condition.feature).words != nullptr;
   }
   expect(sound, "a split does not suit its feature");
 }

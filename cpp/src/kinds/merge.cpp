@@ -1,6 +1,7 @@
 // Forests made from other forests.
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 #include <set>
 #include <utility>
@@ -121,14 +122,26 @@ Forest Forest::merge(const std::vector<Forest>& forests) {
 
 Forest Forest::with_category_values(const CategoryValues& values) const {
   CategoryValues all = shape_.category_values();
+  bool keeps_order = true;
   for (const auto& [feature, own] : values) {
     require<InvalidData>(all.count(feature) > 0 && all[feature].size() == own.size(),
                          "Expected a value for each category of column ", feature);
-    all[feature] = own;
+    std::vector<double>& sorted = all[feature] = own;
+    require<InvalidData>(
+        std::none_of(own.begin(), own.end(), [](double value) { return std::isnan(value); }),
+        "A category of column ", feature, " is NaN");
+    std::sort(sorted.begin(), sorted.end());
+    keeps_order = keeps_order && sorted == own;
   }
   Shape shape = shape_;
   shape.set_category_values(std::move(all));
-  return Forest(std::move(shape), trees_).with_kind(kind_);
+  std::vector<std::shared_ptr<const Tree>> trees = trees_;
+  if (!keeps_order) {
+    std::vector<std::uint32_t> indices(shape.split_features());
+    std::iota(indices.begin(), indices.end(), 0);
+    for (auto& tree : trees) tree = rewrite(*tree, shape_, shape, indices, values);
+  }
+  return Forest(std::move(shape), std::move(trees)).with_kind(kind_);
 }
 
 Forest move_features(const Forest& forest, const std::vector<std::uint32_t>& columns,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <vector>
@@ -32,7 +33,18 @@ struct CategoricalFeature {
     for (std::uint32_t left = size(); left > 1; left -= left / 2) {
       index += values[index + left / 2] <= value.high ? left / 2 : 0;
     }
-    return values[index] == value.high ? index : size();
+    return values[index] == value.high ? index : number_in_other_width(value.high, index);
+  }
+
+ private:
+  /// A fraction is the same category in float32 and float64. `below` is the last number under it.
+  BAGWOOD_NOINLINE std::uint32_t number_in_other_width(double value, std::uint32_t below) const {
+    const auto narrow = static_cast<float>(value);
+    if (narrow == std::floor(narrow)) return size();
+    for (std::uint32_t number = below; number < std::min(below + 2, size()); ++number) {
+      if (values[number] == narrow || static_cast<float>(values[number]) == value) return number;
+    }
+    return size();
   }
 };
 

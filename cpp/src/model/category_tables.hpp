@@ -11,7 +11,8 @@
 namespace bagwood {
 
 struct CategoryTables {
-  std::map<std::uint32_t, std::vector<std::uint32_t>> orders;  ///< The keys of each Order.
+  /// The words of each Order. It is listed if they are fewer than the categories.
+  std::map<std::uint32_t, std::vector<std::uint32_t>> orders;
   std::vector<std::uint32_t> sets;
 
   /// Makes `condition` send right the categories for which goes_right(number) holds.

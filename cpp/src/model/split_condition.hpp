@@ -31,6 +31,10 @@ inline bool category_goes_right(const Tree& tree, const CategoricalFeature& feat
   if (condition.kind == SplitCondition::Kind::set) {
     return (tree.words[condition.bits() + number / 32] >> number % 32 & 1) == 0;
   }
+  if (condition.kind == SplitCondition::Kind::list) {
+    const std::uint32_t* const list = &tree.words[condition.bits()];
+    return (find_in_list(list, number) < list[0]) == (condition.missing_left != 0);
+  }
   const std::uint32_t key = tree.order_of(condition.feature)[number];
   if (key == kMissingKey) return condition.missing_left == 0;
   return condition.threshold.high < from_order_key<float>(key);

@@ -1,6 +1,7 @@
 // A fitted tree, laid out as the scorer reads it and as the model file holds it.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -46,6 +47,10 @@ struct SplitCondition {
     rank,   ///< Categories up to it in the tree's Order go left.
     mask,   ///< A bit for each category that goes left. The top bit is clear.
     set,    ///< Where such bits start in Tree::words, for more categories than a mask holds.
+
+    /// Where a list starts in Tree::words: a count, and that many ascending numbers. Those
+    /// categories do not go the way of a missing value. It serves a few among very many.
+    list,
   };
 
   Number threshold;
@@ -79,11 +84,39 @@ BAGWOOD_INLINE bool pack_split(const OverflowNode& split, int shift, Node& node)
   return condition.kind == SplitCondition::Kind::mask;
 }
 
-/// A tree's own order of a feature's categories. From `start`, Tree::words has the key of each
-/// category's rank, and then kMissingKey for all other values.
+/// A tree's own order of a feature's categories, which starts at `start` in Tree::words.
 struct Order {
   std::uint32_t feature;
-  std::uint32_t start;
+  std::uint32_t start : 31;
+  std::uint32_t is_listed : 1;  ///< See OrderKeys.
+};
+
+/// Where a number is in a list of a count and that many ascending numbers, or else the count.
+inline std::uint32_t find_in_list(const std::uint32_t* list, std::uint32_t number) {
+  const std::uint32_t* const end = list + 1 + list[0];
+  const std::uint32_t* const found = std::lower_bound(list + 1, end, number);
+  return found != end && *found == number ? static_cast<std::uint32_t>(found - list - 1) : list[0];
+}
+
+/// The words of an Order: the key of each category's rank, and then kMissingKey for all other
+/// values. If the tree knows few of the categories, as after a merge, a list of those comes first
+/// and only they have keys.
+struct OrderKeys {
+  const std::uint32_t* words = nullptr;
+  bool is_listed = false;
+
+  std::size_t size(std::uint32_t categories) const {
+    return is_listed ? 2 * std::size_t{words[0]} + 2 : std::size_t{categories} + 1;
+  }
+
+  std::uint32_t operator[](std::uint32_t number) const {
+    return __builtin_expect(is_listed, 0) ? listed_key(number) : words[number];
+  }
+
+ private:
+  BAGWOOD_NOINLINE std::uint32_t listed_key(std::uint32_t number) const {
+    return words[1 + words[0] + find_in_list(words, number)];
+  }
 };
 
 /// A tree's top nodes are its inner nodes with the most training rows, which scoring treats apart.
@@ -114,7 +147,8 @@ struct TreeHeader {
   }
 };
 
-static_assert(sizeof(Node) == 8 && sizeof(OverflowNode) == 32 && sizeof(TreeHeader) == 56);
+static_assert(sizeof(Node) == 8 && sizeof(Order) == 8 && sizeof(OverflowNode) == 32 &&
+              sizeof(TreeHeader) == 56);
 
 struct Tree {
   /// Views a block that is aligned to 8 bytes, and keeps it alive.
@@ -122,22 +156,25 @@ struct Tree {
 
   const TreeHeader& header() const { return *static_cast<const TreeHeader*>(block.get()); }
 
-  /// The keys of a feature's Order, or null if the tree has none for it.
-  const std::uint32_t* order_of(std::uint32_t feature) const {
-    if (orders.size == 0) return nullptr;
+  /// The keys of a feature's Order. They have no words if the tree has none for it.
+  OrderKeys order_of(std::uint32_t feature) const {
+    if (orders.size == 0) return {};
     const Order* at = orders.data;
     for (std::size_t left = orders.size; left > 1; left -= left / 2) {
       at += at[left / 2].feature <= feature ? left / 2 : 0;
     }
-    return at->feature == feature ? words.data + at->start : nullptr;
+    return at->feature == feature ? keys_of(*at) : OrderKeys{};
   }
+
+  OrderKeys keys_of(Order order) const { return {words.data + order.start, order.is_listed != 0}; }
 
   Span<Node> nodes;     ///< Pairs of children are in the preorder of their parents.
   Span<double> values;  ///< With `shares`, what leaves.hpp reads.
   Span<std::uint32_t> shares;
   Span<OverflowNode> overflow_nodes;
-  Span<std::uint32_t> words;      ///< Sets, the orders' keys, `orders`, and how many those are.
-  Span<Order> orders;             ///< By ascending feature.
+  Span<std::uint32_t>
+      words;           ///< Sets and lists, the orders' keys, `orders`, and how many those are.
+  Span<Order> orders;  ///< By ascending feature.
   Span<std::uint8_t> statistics;  ///< See statistics.hpp. Scoring never reads them.
   std::shared_ptr<const void> block;
 };

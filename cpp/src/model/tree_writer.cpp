@@ -155,7 +155,9 @@ std::vector<std::uint32_t> TreeWriter::category_words(const CategoryTables& tabl
     }
     for (const auto& [feature, keys] : tables.orders) {
       if (!is_used[feature]) continue;
-      orders.insert(orders.end(), {feature, static_cast<std::uint32_t>(words.size())});
+      const bool is_listed = keys.size() < categorical(shape_, feature)->size();
+      orders.insert(orders.end(), {feature, static_cast<std::uint32_t>(words.size()) |
+                                                std::uint32_t{is_listed} << 31});
       words.insert(words.end(), keys.begin(), keys.end());
     }
   }

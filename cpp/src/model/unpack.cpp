@@ -37,8 +37,9 @@ CategoryTables tables_of(const Tree& tree, const Shape& shape) {
   const std::size_t set_words = tree.orders.size > 0 ? tree.orders[0].start : tree.words.size - 1;
   tables.sets.assign(tree.words.begin(), tree.words.begin() + set_words);
   for (const Order& order : tree.orders) {
-    const std::uint32_t* keys = &tree.words[order.start];
-    tables.orders[order.feature].assign(keys, keys + categorical(shape, order.feature)->size() + 1);
+    const OrderKeys keys = tree.keys_of(order);
+    tables.orders[order.feature].assign(
+        keys.words, keys.words + keys.size(categorical(shape, order.feature)->size()));
   }
   return tables;
 }

@@ -192,8 +192,7 @@ bool has_na_category(const Survey& survey) {
   for (const Survey::Entry& entry : survey.entries()) {
     if (entry.spelling.has(Spelling::kNa)) words.insert(trim(entry.value->text));
   }
-  const bool has_other = survey.has_missing() || survey.any(Family::marker, Spelling::kBlank);
-  return words.size() + static_cast<std::size_t>(has_other) > 1;
+  return words.size() + static_cast<std::size_t>(survey.has_missing()) > 1;
 }
 
 bool are_digits(const Survey& survey) {

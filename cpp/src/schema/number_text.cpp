@@ -150,7 +150,10 @@ int take_exponent(std::string_view& text) {
 
 bool read_suffix(std::string_view text, WrittenNumber& number) {
   if (text.empty()) return true;
-  if (text == "-") return !std::exchange(number.is_negative, true);  // As ledgers write it.
+  if (text == "-") {  // Ledgers write 12.50-, but 50- is an open range.
+    return number.digits.find_first_of(".,") != std::string_view::npos &&
+           !std::exchange(number.is_negative, true);
+  }
   if (!number.unit.empty()) {  // "$3M" has the unit M, which other cells must then share.
     number.unit_is_symbol = false;
     number.unit = text;

@@ -79,8 +79,7 @@ std::optional<Spelling> as_duration(std::string_view text) {
 Spelling of_trimmed(std::string_view text) {
   if (const auto digits = as_digits(text)) return *digits;
   if (marks_missing(text)) {
-    return {Family::marker,
-            when(text.empty(), Spelling::kBlank) | when(is_na(text), Spelling::kNa)};
+    return {Family::marker, when(is_na(text), Spelling::kNa)};
   }
   for (const auto read : {as_date, as_duration, as_number}) {
     if (const std::optional<Spelling> spelling = read(text)) return *spelling;

@@ -24,26 +24,25 @@ struct Spelling {
   enum Trait : std::uint32_t {
     kText = 1 << 0,
     kPadded = 1 << 1,
-    kBlank = 1 << 2,  ///< Only spaces.
-    kNa = 1 << 3,     ///< See is_na().
-    kBoolean = 1 << 4,
-    kDigits = 1 << 5,  ///< Digits alone, or a number that would be written so.
-    kLeadingZero = 1 << 6,
-    kLarge = 1 << 7,  ///< An integer that a double may round.
-    kFitsPoint = 1 << 8,
-    kFitsComma = 1 << 9,
-    kHasComma = 1 << 10,
-    kHasPoint = 1 << 11,
-    kSymbol = 1 << 12,  ///< Its unit is a currency or a percent sign.
-    kDayFirst = 1 << 13,
-    kMonthFirst = 1 << 14,
-    kYearFirst = 1 << 15,
-    kNeedsOrder = 1 << 16,  ///< The order of its fields changes the date.
-    kShortYear = 1 << 17,
-    kSeason = 1 << 18,
-    kNumericOffset = 1 << 19,  ///< It has an offset, which is not just UTC's name.
-    kThreeParts = 1 << 20,
-    kMayBeMinutes = 1 << 21,
+    kNa = 1 << 2,  ///< See is_na().
+    kBoolean = 1 << 3,
+    kDigits = 1 << 4,  ///< Digits alone, or a number that would be written so.
+    kLeadingZero = 1 << 5,
+    kLarge = 1 << 6,  ///< An integer that a double may round.
+    kFitsPoint = 1 << 7,
+    kFitsComma = 1 << 8,
+    kHasComma = 1 << 9,
+    kHasPoint = 1 << 10,
+    kSymbol = 1 << 11,  ///< Its unit is a currency or a percent sign.
+    kDayFirst = 1 << 12,
+    kMonthFirst = 1 << 13,
+    kYearFirst = 1 << 14,
+    kNeedsOrder = 1 << 15,  ///< The order of its fields changes the date.
+    kShortYear = 1 << 16,
+    kSeason = 1 << 17,
+    kNumericOffset = 1 << 18,  ///< It has an offset, which is not just UTC's name.
+    kThreeParts = 1 << 19,
+    kMayBeMinutes = 1 << 20,
   };
 
   Family family = Family::other;

@@ -15,7 +15,10 @@ constexpr std::string_view kWideSpaces[] = {"\xC2\xA0",     "\xE2\x80\x89", "\xE
                                             "\xE2\x80\xAF", "\xE3\x80\x80", "\xEF\xBB\xBF"};
 
 bool is_ascii(char c) { return static_cast<unsigned char>(c) < 0x80; }
-bool is_ascii_space(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
+
+/// Control characters count too, such as the one with which DOS ends a file.
+bool is_ascii_space(char c) { return c > 0 && c <= ' '; }
+
 char ascii_lower(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c | 0x20) : c; }
 
 bool drop_last_space(std::string_view& text) {

@@ -31,7 +31,7 @@ void RowEncoder::encode(std::size_t first, std::size_t count) {
 void RowEncoder::rank_for(const Tree& tree) {
   const EncodedRows rows = rows_;
   for (const Order order : tree.orders) {
-    const std::uint32_t* ranks = &tree.words[order.start];
+    const OrderKeys ranks = tree.keys_of(order);
     const std::size_t slot = order.feature + 1;
     const std::uint32_t* numbers = numbers_[slot].data();
     std::int32_t* if_right = claim_column(2 * slot);
