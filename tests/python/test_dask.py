@@ -9,10 +9,11 @@ import dask
 import dask.array as da
 import dask.dataframe as dd
 import numpy as np
+import pandas as pd
 import pytest
 from distributed import Client, LocalCluster
 from sklearn.base import clone
-from sklearn.linear_model import Ridge
+from sklearn.linear_model import Ridge, SGDRegressor
 
 import bagwood.dask
 from bagwood import (
@@ -160,3 +161,101 @@ def test_a_killed_worker_costs_only_time(client, shards, tmp_path):
     np.testing.assert_array_equal(fit().predict(X), expected)
     assert not Path(marker).exists()
     client.wait_for_workers(2)
+
+
+@pytest.fixture
+def shuffle_through_files():
+    """Dask's default without a client. It gives another order on every run."""
+    with dask.config.set({"dataframe.shuffle.method": "disk"}):
+        yield
+
+
+@pytest.mark.usefixtures("shuffle_through_files")
+@pytest.mark.parametrize("shards", [None, 2])
+@pytest.mark.parametrize(
+    "reorder",
+    [
+        lambda frame: frame.shuffle("key"),
+        lambda frame: frame.sort_values("key"),
+        lambda frame: frame.merge(dd.from_dict({"key": range(50)}, 4), on="key", broadcast=False),
+    ],
+    ids=["shuffle", "sort_values", "merge"],
+)
+def test_columns_of_one_reordered_frame_stay_aligned(reorder, shards):
+    rng = np.random.default_rng(0)
+    rows = pd.DataFrame({"key": rng.integers(50, size=2000), "a": rng.normal(size=2000)})
+    rows = rows.assign(y=rows["a"] > 0, weight=np.where(abs(rows["a"]) > 1, 0.0, 1.0))
+    rows["y"] ^= rows["weight"] == 0  # Only the right weights hide these wrong labels.
+    frame = reorder(dd.from_pandas(rows, npartitions=4))
+    model = make(RandomForestClassifier, n_estimators=4)
+    bagwood.dask.fit(
+        model, frame[["a"]], frame["y"], n_shards=shards, sample_weight=frame["weight"]
+    )
+    assert model.score(rows[["a"]], rows["a"] > 0) > 0.99
+
+
+@pytest.mark.usefixtures("shuffle_through_files")
+@pytest.mark.parametrize("shards", [None, 2])
+def test_rows_that_dask_would_put_in_different_orders_are_refused(shards):
+    rows = pd.DataFrame({"key": np.arange(40) % 7, "a": np.arange(40.0), "y": np.arange(40)})
+    frame, model = dd.from_pandas(rows, npartitions=2).shuffle("key"), make(RandomForestRegressor)
+    for y in (frame["y"].values, rows["y"]):
+        with pytest.raises(ValueError, match="X and y would not have their rows in one order"):
+            bagwood.dask.fit(model, frame[["a"]].values, y, n_shards=shards)
+    X, y = dd.from_pandas(rows, 1), dd.from_pandas(rows["a"][::-1], 1, sort=False)
+    with pytest.raises(ValueError, match="X and y have the same index in different orders"):
+        bagwood.dask.fit(model, X, y, n_shards=shards)
+
+
+def test_partitions_with_their_own_categories_are_gathered_as_categories():
+    X = pd.DataFrame({"code": np.arange(60) // 10})
+    parts = [dask.delayed(X[start : start + 20].astype("category")) for start in (0, 20, 40)]
+    frame = dd.from_delayed(parts, dd.utils.clear_known_categories(parts[0].compute()[:0]))
+    model = bagwood.dask.fit(make(DecisionTreeRegressor), frame, X["code"] % 2)
+    assert (model.is_categorical_.tolist(), model.get_n_leaves()) == ([True], 2)
+
+
+def test_no_two_shards_share_a_stream_of_features():
+    X, y = data_for(RandomForestRegressor())
+    model = bagwood.dask.fit(
+        make(BaggingRegressor, estimator=SGDRegressor(tol=9), n_estimators=100), X, y, n_shards=10
+    )
+    assert len({member.random_state for member in model}) == 100
+    X = np.tile(np.arange(200.0)[:, None], 5000)  # A root's feature then shows just its stream.
+    forest = make(RandomForestRegressor, n_estimators=100, max_features=1, max_depth=1)
+    bagwood.dask.fit(forest, X, y, n_shards=10)
+    assert len({tree.tree_.feature[0] for tree in forest}) > 95
+
+
+@pytest.mark.parametrize("member", [None, Ridge()])
+def test_a_sharded_bag_does_not_give_samples_in_a_shards_numbering(member):
+    X, y = data_for(BaggingRegressor())
+    bag = make(BaggingRegressor, estimator=member, max_features=2)
+    bagwood.dask.fit(bag, X, y, n_shards=2)
+    other = make(BaggingRegressor).fit(X, y)
+    other.estimators_ = bag.estimators_
+    np.testing.assert_array_equal(other.predict(X), bag.predict(X))
+    for model in (bag, other):
+        with pytest.raises(ValueError, match="shard"):
+            _ = model.estimators_samples_
+
+
+def test_a_subclasss_own_fit_is_used():
+    class Negated(RandomForestRegressor):
+        def fit(self, X, y):
+            return super().fit(X, -y)
+
+    X, y = data_for(RandomForestRegressor())
+    for shards in (1, 2):
+        assert bagwood.dask.fit(Negated(12), X, y, n_shards=shards).score(X, -y) > 0.6
+
+
+def test_a_lazy_prediction_outlives_the_workers(client):
+    X, y = data_for(RandomForestRegressor())
+    model = make(RandomForestRegressor).fit(X, y)
+    with client.as_current(), dask.config.set(scheduler=client):
+        lazy = bagwood.dask.predict(model, da.from_array(X, (50, -1)))
+    client.compute(lazy).result(timeout=60)
+    for process in client.run(os.getpid).values():
+        os.kill(process, signal.SIGKILL)
+    np.testing.assert_array_equal(client.compute(lazy).result(timeout=60), model.predict(X))

@@ -21,7 +21,7 @@ __all__ = ["fit", "predict", "predict_proba"]
 
 AnEstimator = TypeVar("AnEstimator", bound=Estimator)
 
-_PER_ROW = ("X", "y", "sample_weight", "groups")
+_PER_ROW = ("y", "sample_weight", "groups")
 
 
 def fit(
@@ -75,8 +75,11 @@ def fit(
     parts = {
         name: _partitions.of(data)
         for name, data in arguments.items()
-        if dask.is_dask_collection(data) or (name in _PER_ROW and not _is_scalar(data))
+        if name == "X"
+        or dask.is_dask_collection(data)
+        or (name in _PER_ROW and not _is_scalar(data))
     }
+    _partitions.check_same_shuffles(parts)
     if n_shards != 1 and (n_shards or dask.is_dask_collection(X)):
         measure = dask.delayed(_partitions.measure)
         [found] = cluster.compute({name: list(map(measure, own)) for name, own in parts.items()})
@@ -89,6 +92,8 @@ def fit(
 
     lazy = {name: own for name, own in parts.items() if dask.is_dask_collection(arguments[name])}
     [pieces] = cluster.compute(lazy)
+    for partition in zip(*pieces.values(), strict=False):
+        _partitions.check_same_order(dict(zip(pieces, partition, strict=True)))
     arguments |= {name: _partitions.joined(pieces.pop(name)) for name in lazy}
     local: Any = model
     context = FitContext(lambda job, numbers: cluster.share_out(job, numbers, local.verbose))

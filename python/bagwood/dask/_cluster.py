@@ -8,6 +8,7 @@ from uuid import uuid4
 
 import dask
 import numpy as np
+from dask.delayed import Delayed
 from distributed import Client, as_completed, get_worker
 from distributed.system import MEMORY_LIMIT
 
@@ -73,7 +74,10 @@ class Cluster:
         with warnings.catch_warnings():
             # Dask would have it scattered, but what is scattered dies with its workers.
             warnings.filterwarnings("ignore", "Sending large graph")
-            return self._client.submit(_itself, value, pure=False)
+            future = self._client.submit(_itself, value, pure=False)
+        # The graph itself must hold the future. As an argument, Dask 2025.4 would let it go.
+        key = f"bagwood-{uuid4().hex}"
+        return Delayed(key, {key: future})
 
     def preferring(self, worker: str | None) -> AbstractContextManager[Any]:
         return (

@@ -6,6 +6,7 @@ import dask
 import dask.array as da
 import numpy as np
 from dask.delayed import Delayed
+from dask.utils import key_split
 
 from bagwood._data import frames as _frames
 from bagwood._types import Data
@@ -26,6 +27,37 @@ def of(data: Data, *, alone: bool = False) -> list[Any]:
     if dask.is_dask_collection(data):
         return list(data.to_delayed(optimize_graph=alone))
     return [as_one_key(data)]
+
+
+def check_same_shuffles(parts: dict[str, list[Any]]) -> None:
+    """Refuse arguments that Dask would put in different orders.
+
+    Its shuffle through files, the default without a client, gives a new order on every run.
+    """
+    shuffles = {
+        name: {key[0] for key in own[0].dask if key_split(key) == "diskshuffle"}
+        for name, own in parts.items()
+    }
+    for name, own in shuffles.items():
+        if own != shuffles["X"]:
+            raise ValueError(
+                f"X and {name} would not have their rows in one order, since Dask shuffles them "
+                "apart. Pass columns of one Dask frame, without `.values` or `.compute()`, or "
+                "persist that frame first."
+            )
+
+
+def check_same_order(rows: dict[str, Data]) -> None:
+    """Refuse pandas partitions whose indexes show the same rows in different orders."""
+    indexes = {name: data.index for name, data in rows.items() if hasattr(data, "iloc")}
+    if (first := indexes.pop("X", None)) is None:
+        return
+    for name, index in indexes.items():
+        if not index.equals(first) and index.sort_values().equals(first.sort_values()):
+            raise ValueError(
+                f"X and {name} have the same index in different orders, as when they are persisted "
+                "apart after a shuffle. Persist one frame, and pass its columns."
+            )
 
 
 def measure(part: Data) -> tuple[int, int]:

@@ -38,6 +38,8 @@ def fit(
 ) -> None:
     """Fit on the partitions of the arguments that have rows. The `others` go to every shard."""
     model = _checked(model, shards)
+    if "y" not in parts:
+        raise ValueError("This estimator requires y to be passed, but the target y is None.")
     seed = _parameters.seed(model.random_state)
     for name, own in lengths.items():
         if sum(own) != sum(lengths["X"]):
@@ -131,6 +133,7 @@ def _deal(rows: Rows, shards: int, seed: int, partition: int) -> list[Rows]:
     count = _frames.count_rows(rows["X"])
     if any(_frames.count_rows(data) != count for data in rows.values()):
         raise ValueError("A partition's length changes each time it is computed. Persist the data.")
+    _partitions.check_same_order(rows)
     if "groups" in rows:
         hands = _shards_of_groups(rows["groups"], count, shards, seed)
     else:
