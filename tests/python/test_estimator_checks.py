@@ -24,6 +24,7 @@ def expected_failures(estimator):
 @parametrize_with_checks(
     [tree() for tree in TREES] + [ensemble(n_estimators=10) for ensemble in ALL_ENSEMBLES],
     expected_failed_checks=expected_failures,
+    xfail_strict=True,
 )
 def test_check(estimator, check):
     check(estimator)

@@ -19,6 +19,12 @@ DIFFERENCES = {
         test_draw_indices_using_sample_weight[[]0.8-*
         test_invalid_sample_weight_max_samples_bootstrap_combinations
     """,
+    "a member never gets the rows that it did not draw, not even with weight 0": """
+        test_draw_indices_using_sample_weight[[]10-*-True-Bagging*
+    """,
+    "a sample of one class gives a constant member": """
+        test_draw_indices_using_sample_weight[[]10-*-False-BaggingClassifier]
+    """,
     "trees grow on the core's threads, not through joblib": "test_backend_respected",
     "pins the order in which a mean is rounded": "test_1d_opposite_monotonicity_cst_data",
     "has two faults, and expects the other's error": "test_tree.test_error",

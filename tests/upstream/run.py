@@ -2,7 +2,7 @@
 
     python tests/upstream/run.py [pytest's options]
 
-It fails if a test fails that differences.py does not list, with its reason.
+It fails if a test fails that differences.py does not list, or passes although it is listed.
 """
 
 import subprocess

@@ -22,7 +22,7 @@ def pytest_collection_modifyitems(items):
         names = item.name, item.originalname, f"{module}.{item.name}"
         for reason, patterns in DIFFERENCES.items():
             if any(fnmatchcase(name, pattern) for name in names for pattern in patterns.split()):
-                item.add_marker(pytest.mark.xfail(reason=reason))
+                item.add_marker(pytest.mark.xfail(reason=reason, strict=True))
                 break
 
 

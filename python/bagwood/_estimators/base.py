@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     import sklearn.base
 
 # Attributes that are made from the state, and that a pickle therefore leaves out.
-_NOT_PICKLED = ("_state", "_member_list", "tree_")
+_NOT_PICKLED = ("_state", "_member_list", "estimator_", "tree_")
 
 
 @public
