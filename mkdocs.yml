@@ -17,6 +17,8 @@ nav:
   - scoring.md
   - cpp.md
   - understanding.md
+  - errors.md
+  - effects.md
   - scale.md
   - reference.md
   - format.md

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 __all__ = [
     "BaggingClassifier",
     "BaggingRegressor",
+    "CausalForest",
     "DecisionTreeClassifier",
     "DecisionTreeRegressor",
     "Estimator",
@@ -23,6 +24,7 @@ __all__ = [
     "ExtraTreesClassifier",
     "ExtraTreesRegressor",
     "FormatError",
+    "HonestForestRegressor",
     "InvalidParameterError",
     "ObliqueForestClassifier",
     "ObliqueForestRegressor",

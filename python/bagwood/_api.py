@@ -6,6 +6,7 @@ from bagwood._estimators.base import Estimator
 from bagwood._estimators.decision_tree import DecisionTreeClassifier, DecisionTreeRegressor
 from bagwood._estimators.extra_tree import ExtraTreeClassifier, ExtraTreeRegressor
 from bagwood._estimators.extra_trees import ExtraTreesClassifier, ExtraTreesRegressor
+from bagwood._estimators.honest import CausalForest, HonestForestRegressor
 from bagwood._estimators.loading import from_sklearn, load
 from bagwood._estimators.merging import merge
 from bagwood._estimators.oblique import ObliqueForestClassifier, ObliqueForestRegressor

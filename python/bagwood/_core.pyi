@@ -292,6 +292,19 @@ class Coverage:
         self, y: Array, classes: Sequence[int], weights: Floats | None, predictions: Floats, /
     ) -> None: ...
 
+def train_honestly(
+    table: Table,
+    y: Floats,
+    treatments: Floats | None,
+    options: ForestOptions,
+    weights: Floats | None,
+    groups: Array | None,
+    out_of_bag: bool,
+    threads: int,
+    progress: Callable[[int], object] | None,
+    /,
+) -> tuple[Forest, dict[str, float | Floats]]: ...
+def group_copies(table: Table, y: Floats, threads: int, /) -> Array: ...
 def with_quantiles(forest: Forest, data: TrainingData, threads: int, /) -> Forest: ...
 def with_stored_quantiles(forest: Forest, data: bytes, /) -> Forest: ...
 def import_tree(

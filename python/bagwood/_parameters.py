@@ -31,6 +31,11 @@ def real(name: str, value: Any) -> float:
     return float(value)
 
 
+def reals(name: str, values: Any) -> list[float]:
+    """One number, or an array-like of them."""
+    return [real(name, value) for value in np.ravel(values).tolist()]
+
+
 def flag(name: str, value: Any) -> bool:
     if not isinstance(value, bool | np.bool_):
         refuse(name, "True or False", value)

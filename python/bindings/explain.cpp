@@ -34,6 +34,12 @@ class OwnedTrainingData {
 };
 
 void register_quantiles(py::module_& module) {
+  module.def("group_copies", [](const Table& table, const py::array& y, int threads) {
+    const OwnedTargets targets(y, {});
+    return to_array(run(threads, [&](const Execution& how) {
+      return find_copies(table, targets.view(), how, kMaxRows).units;
+    }));
+  });
   module.def("with_quantiles",
              [](const Forest& forest, const OwnedTrainingData& data, int threads) {
                return run(threads, [&](const Execution& how) {

@@ -34,6 +34,7 @@ PYBIND11_MODULE(_core, module) {
   register_sampler(module);
   register_forest(module);
   register_training(module);
+  register_honest(module);
   register_cells(module);
   register_schema(module);
   register_model(module);

@@ -11,6 +11,17 @@
 
 namespace bagwood::test {
 
+inline Forest honest_forest(const Case& made, bool is_causal) {
+  HonestOptions options;
+  options.n_estimators = 4;
+  options.tree.min_samples_leaf = Amount::count(1);
+  options.categorical_features = made.options.categorical_features;
+  if (!is_causal) return train_honest(made.table(), made.targets(), options).forest;
+  std::vector<double> treatments(made.rows);
+  for (std::size_t row = 0; row < made.rows; row += 2) treatments[row] = 1;
+  return train_causal(made.table(), made.targets(), treatments.data(), options).forest;
+}
+
 /// Over the seeds, they have every part of the format.
 inline Model small_model(std::uint64_t seed) {
   Case made = sizeable_case(kCriteria[seed % 5], 70);
@@ -54,7 +65,9 @@ inline Model small_model(std::uint64_t seed) {
   for (std::size_t i = 0; !made.classes.empty() && i < made.classes[0]; ++i) {
     description.labels.push_back("class " + std::to_string(i));
   }
-  if (made.classes.empty() && forest.size() == 2) {
+  if (made.classes.empty() && seed % 3 == 1) {
+    forest = honest_forest(made, seed % 2 == 0);
+  } else if (made.classes.empty() && forest.size() == 2) {
     const TrainingData data{made.table(), made.targets(), draws_for(made.rows, made.all_options())};
     description.attachments["quantiles"] = QuantileForest(forest, data).to_bytes();
   }
@@ -90,7 +103,7 @@ inline void use(const Model& model) {
   predict(forest, table, results.data(),
           forest.shape().is_classifier() ? Voting::hard : Voting::soft);
   decision_paths(forest, table);
-  if (!forest.shape().is_oblique()) {
+  if (forest.is_mean_of_trees() && !forest.shape().is_oblique()) {
     shap_values(forest, Table::row_major(cells.data(), 2, columns), results.data());
     shap_values(forest, Table::row_major(cells.data(), 2, columns), table, results.data());
   }
@@ -108,10 +121,12 @@ inline void use(const Model& model) {
   std::vector<std::uint32_t> indices(columns);
   std::iota(indices.rbegin(), indices.rend(), 0);
   move_features(forest, indices, columns);
-  const auto quantiles = model.description().attachments.find("quantiles");
-  if (quantiles != model.description().attachments.end() && !forest.shape().is_classifier() &&
-      width == 1) {
-    QuantileForest(forest, quantiles->second).predict(table, {0.1, 0.9}, results.data());
+  for (const Query& query :
+       {Query::quantiles({0.1, 0.9}), Query::interval(0.8), Query::standard_error()}) {
+    try {
+      model.predict(table, query, results.data(), {1, {}});
+    } catch (const std::invalid_argument&) {  // Not every kind of forest answers it.
+    }
   }
 }
 

@@ -1,18 +1,27 @@
 """scikit-learn's own checks of its estimator contract."""
 
+import numpy as np
 import pytest
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import bagwood
 from common import ENSEMBLES, TREES
 
-ALL_ENSEMBLES = [*ENSEMBLES, bagwood.QuantileForestRegressor]
+ALL_ENSEMBLES = [*ENSEMBLES, bagwood.QuantileForestRegressor, bagwood.HonestForestRegressor]
 ALL_ENSEMBLES += [bagwood.ObliqueForestClassifier, bagwood.ObliqueForestRegressor]
-BY_CHANCE = "Weights set each row's chance of being drawn. scikit-learn's class fails this too."
+BY_CHANCE = "Repeating a row changes the draws. scikit-learn's forests fail this too."
+
+
+class CausalForest(bagwood.CausalForest):
+    """The checks give no treatment, so rows take turns."""
+
+    def fit(self, X, y, sample_weight=None):
+        rows = X.shape[0] if hasattr(X, "shape") else len(np.asarray(X))
+        return super().fit(X, y, sample_weight, treatment=np.arange(rows) % 2)
 
 
 def expected_failures(estimator):
-    if not getattr(estimator, "bootstrap", False):
+    if not getattr(estimator, "bootstrap", hasattr(estimator, "predict_std")):
         return {}
     return {
         "check_sample_weight_equivalence_on_dense_data": BY_CHANCE,
@@ -22,7 +31,8 @@ def expected_failures(estimator):
 
 @pytest.mark.filterwarnings("ignore")
 @parametrize_with_checks(
-    [tree() for tree in TREES] + [ensemble(n_estimators=10) for ensemble in ALL_ENSEMBLES],
+    [tree() for tree in TREES]
+    + [ensemble(n_estimators=10) for ensemble in [*ALL_ENSEMBLES, CausalForest]],
     expected_failed_checks=expected_failures,
     xfail_strict=True,
 )
@@ -32,4 +42,4 @@ def test_check(estimator, check):
 
 def test_every_public_estimator_is_checked():
     public = {name for name in bagwood.__all__ if hasattr(getattr(bagwood, name), "fit")}
-    assert public == {kind.__name__ for kind in TREES + ALL_ENSEMBLES}
+    assert public == {kind.__name__ for kind in [*TREES, *ALL_ENSEMBLES, CausalForest]}

@@ -22,9 +22,10 @@ def noisy(rows, seed):
 
 
 @pytest.mark.parametrize("bootstrap", [True, False])
-@pytest.mark.parametrize("leaf", [1, 7])
-def test_meinshausens_definition(bootstrap, leaf):
-    X, y = table_for(RandomForestRegressor())
+@pytest.mark.parametrize(("leaf", "rows"), [(1, 300), (7, 300), (60, 3000), (400, 3000)])
+def test_meinshausens_definition(bootstrap, leaf, rows):
+    X, y = table_for(RandomForestRegressor(), rows=rows)
+    y[::3] = y[::3].round(1)
     weights = np.random.default_rng(0).random(len(y)) * (np.arange(len(y)) % 9 > 0)
     settings = {
         "n_estimators": 12,
@@ -95,6 +96,66 @@ def test_groups_keep_intervals_honest():
     assert ((low <= truth) & (truth <= high)).mean() == pytest.approx(0.9, abs=0.04)
 
 
+def share_inside(ends, truth):
+    return ((ends[:, 0] <= truth) & (truth <= ends[:, 1])).mean()
+
+
+@pytest.mark.parametrize("copies", [2, 6, 20, np.arange(600) % 4 + 1])
+def test_copies_of_a_row_are_no_evidence_for_it(copies):
+    (X, y), (new, truth) = noisy(600, 0), noisy(3000, 1)
+    rows = np.repeat(np.arange(600), copies)
+    model = QuantileForestRegressor(50, random_state=0).fit(X[rows], y[rows])
+    assert share_inside(model.predict_interval(new), truth) == pytest.approx(0.9, abs=0.04)
+    with pytest.raises(ValueError, match=r"at least 999 .* 600"):
+        model.predict_interval(new, 0.999)
+
+
+def test_copies_are_found_among_rows_that_share_only_their_features():
+    rng = np.random.default_rng(0)
+    X = rng.random((1500, 4))[rng.integers(1500, size=4500)]
+    y = 3 * X[:, 1] + rng.normal(size=4500)
+    X, y, new, truth = X[:1500], y[:1500], X[1500:], y[1500:]
+    model = QuantileForestRegressor(50, random_state=0).fit(np.r_[X, X], np.r_[y, y])
+    assert share_inside(model.predict_interval(new), truth) == pytest.approx(0.9, abs=0.04)
+
+
+@pytest.mark.parametrize("coverage", [0.9, 0.95])
+def test_counts_that_are_mostly_zero_get_no_wider_intervals_than_their_quantiles(coverage):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(8000, 4))
+    y = rng.poisson(np.exp(1.2 * X[:, 0] - 2))
+    model = QuantileForestRegressor(random_state=0).fit(X[:3000], y[:3000])
+    ends = model.predict_interval(X[3000:], coverage)
+    plain = model.predict_quantiles(X[3000:], [(1 - coverage) / 2, (1 + coverage) / 2])
+    assert share_inside(plain, y[3000:]) > share_inside(ends, y[3000:]) > coverage - 0.015
+    assert np.ptp(ends, axis=1).mean() <= np.ptp(plain, axis=1).mean()
+    widest = model.predict_interval(X[3000:], 0.999)
+    assert (widest == widest.round()).all()
+    assert widest.min() == 0
+
+
+def test_a_small_sample_covers_or_says_how_many_rows_it_needs():
+    new, truth = noisy(1000, 99)
+    models = [QuantileForestRegressor(random_state=0).fit(*noisy(100, seed)) for seed in range(40)]
+    assert np.mean([share_inside(one.predict_interval(new, 0.99), truth) for one in models]) > 0.985
+    with pytest.raises(ValueError, match="at least 199 out-of-bag rows"):
+        models[0].predict_interval(new, 0.995)
+
+
+def test_intervals_grow_with_their_coverage():
+    model = QuantileForestRegressor(random_state=0).fit(*noisy(1000, 0))
+    ends = [model.predict_interval(noisy(50, 1)[0], one) for one in np.linspace(0.01, 0.999, 60)]
+    assert (np.diff(ends, axis=0) * [-1, 1] >= 0).all()
+
+
+def test_rows_that_reach_the_same_large_leaves_agree_in_any_batch():
+    X, y = noisy(4000, 0)
+    X = X.round()
+    model = QuantileForestRegressor(10, random_state=0).fit(X, y)
+    alone = [model.predict_quantiles(row[None], LEVELS)[0] for row in X[:40]]
+    np.testing.assert_array_equal(model.predict_quantiles(X, LEVELS)[:40], alone)
+
+
 def test_files_pickles_threads_and_warm_starts_change_nothing(tmp_path):
     X, y = table_for(RandomForestRegressor(), rows=2000)
     model = QuantileForestRegressor(20, random_state=0, n_jobs=1).fit(X, y)
@@ -105,6 +166,8 @@ def test_files_pickles_threads_and_warm_starts_change_nothing(tmp_path):
         bagwood.load(tmp_path / "model"),
         pickle.loads(pickle.dumps(model)),
         pickle.loads(pickle.dumps(warm)),
+        bagwood.Scorer(tmp_path / "model"),
+        pickle.loads(pickle.dumps(bagwood.Scorer(model))),
     ):
         np.testing.assert_array_equal(
             other.predict_quantiles(X, LEVELS), model.predict_quantiles(X, LEVELS)

@@ -114,6 +114,26 @@ void bagwood_free_table(bagwood_table* table);
 int bagwood_predict_table(const bagwood_model* model, const bagwood_table* table, int threads,
                           double* predictions);
 
+/* The kind of forest: "plain", or such as "quantiles", "honest" or "causal". */
+const char* bagwood_kind(const bagwood_model* model);
+
+/* A quantile forest's quantiles, as rows by `count` levels, and its intervals, as rows by 2. */
+int bagwood_predict_quantiles(const bagwood_model* model, const bagwood_table* table,
+                              const double* levels, size_t count, int threads, double* quantiles);
+int bagwood_predict_interval(const bagwood_model* model, const bagwood_table* table,
+                             double coverage, int threads, double* ends);
+
+/* An honest or causal forest's standard error for each row. */
+int bagwood_predict_std(const bagwood_model* model, const bagwood_table* table, int threads,
+                        double* errors);
+
+/* Any such output by its name in query.hpp, with `count` arguments. `results` is rows by the width
+ * that the second call gives. A forest that lacks the output gives BAGWOOD_BAD_INPUT. */
+int bagwood_query(const bagwood_model* model, const bagwood_table* table, const char* output,
+                  const double* arguments, size_t count, int threads, double* results);
+int bagwood_query_width(const bagwood_model* model, const char* output, const double* arguments,
+                        size_t count, size_t* width);
+
 #ifdef __cplusplus
 }
 #endif

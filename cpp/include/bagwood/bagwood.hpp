@@ -11,6 +11,7 @@
 #include "bagwood/explain.hpp"
 #include "bagwood/flat_tree.hpp"
 #include "bagwood/forest.hpp"
+#include "bagwood/honest.hpp"
 #include "bagwood/inspect.hpp"
 #include "bagwood/model.hpp"
 #include "bagwood/quantiles.hpp"

@@ -106,8 +106,11 @@ struct Copies {
 };
 
 /// Rows with equal features are copies, unless the columns have so few values that they can be
-/// equal by chance, or such rows often differ in their targets.
-Copies find_copies(const Table& features, const Targets& targets, const Execution& execution = {});
+/// equal by chance. Where such rows often differ in their targets, only those that share a value of
+/// a finely graded target are. With a `largest_unit` of kMaxRows, the units suit
+/// SampleOptions::groups.
+Copies find_copies(const Table& features, const Targets& targets, const Execution& execution = {},
+                   std::size_t largest_unit = Copies::kLargestUnit);
 
 /// Each row's prediction by the trees that left it out, or NaN, laid out as predict()'s.
 void predict_out_of_bag(const Forest& forest, const TrainingData& data, double* predictions,

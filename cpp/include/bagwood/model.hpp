@@ -12,6 +12,7 @@
 
 #include "bagwood/execution.hpp"
 #include "bagwood/forest.hpp"
+#include "bagwood/query.hpp"
 #include "bagwood/raw_table.hpp"
 #include "bagwood/schema.hpp"
 #include "bagwood/score.hpp"
@@ -110,6 +111,10 @@ class Model {
 
   /// The same for one row of values of any types. It starts no thread.
   void predict_values(const Value* cells, std::size_t size, double* prediction) const;
+
+  /// A further output, such as Query::interval(0.9), as rows by query_width(forest(), query).
+  void predict(const Table& rows, const Query& query, double* results,
+               const Execution& execution = {}) const;
 
   /// Writes forest().shape().width() numbers. It allocates nothing and starts no thread.
   template <class T>

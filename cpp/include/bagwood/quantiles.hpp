@@ -15,7 +15,10 @@ namespace bagwood {
 /// It is immutable, so copies are cheap and threads may share it.
 class QuantileForest {
  public:
-  /// Here the data's weights must be those that multiplied the rows inside the trees.
+  /// Here the data's weights must be those that multiplied the rows inside the trees. If it has no
+  /// units, find_copies() gives them. Where many rows have copies, train with those units as
+  /// groups: otherwise few trees leave out all of a row's copies, and intervals are too wide or are
+  /// refused.
   QuantileForest(Forest forest, const TrainingData& data, const Execution& execution = {});
 
   /// From the bytes that to_bytes() gave for the same forest. Throws FormatError.
@@ -33,8 +36,8 @@ class QuantileForest {
     bagwood::predict(forest_, features, Query::quantiles(levels), quantiles, execution);
   }
 
-  /// Writes rows by 2: the ends of an interval about the median, which is stretched until such
-  /// intervals cover that share of the out-of-bag rows.
+  /// Writes rows by 2: the ends of an interval that follows the row's quantiles, and reaches so far
+  /// out that such intervals cover that share of the out-of-bag rows.
   void predict_interval(const Table& features, double coverage, double* ends,
                         const Execution& execution = {}) const {
     bagwood::predict(forest_, features, Query::interval(coverage), ends, execution);

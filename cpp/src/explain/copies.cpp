@@ -1,6 +1,7 @@
 // Telling repeats of one observation from rows that are equal by chance.
 
 #include <algorithm>
+#include <optional>
 #include <unordered_set>
 
 #include "bagwood/error.hpp"
@@ -84,37 +85,76 @@ bool have_equal_targets(const Targets& targets, std::size_t a, std::size_t b) {
   return targets.labels != nullptr ? are_equal(targets.labels) : are_equal(targets.values);
 }
 
-}  // namespace
+std::vector<std::size_t> sizes_of(const EqualRows& classes) {
+  std::vector<std::size_t> sizes(classes.first_rows.size());
+  for (const std::uint32_t number : classes.of_row) ++sizes[number];
+  return sizes;
+}
 
-Copies find_copies(const Table& features, const Targets& targets, const Execution& execution) {
+/// Whether over a tenth of the classes that have several rows have several targets too.
+bool often_disagree(const Targets& targets, const EqualRows& classes) {
+  const std::vector<std::size_t> sizes = sizes_of(classes);
+  std::vector<std::uint8_t> disagrees(sizes.size());
+  for (std::size_t row = 0; row < targets.rows; ++row) {
+    const std::uint32_t number = classes.of_row[row];
+    if (!have_equal_targets(targets, row, classes.first_rows[number])) disagrees[number] = 1;
+  }
+  const auto repeated = std::count_if(sizes.begin(), sizes.end(), [](auto n) { return n > 1; });
+  return 10 * std::count(disagrees.begin(), disagrees.end(), 1) > repeated;
+}
+
+/// Two rows with one 64-bit hash are taken as equal. A rare mistake costs a row a few votes.
+EqualRows classes_of(const std::vector<std::uint64_t>& hashes) {
+  return find_equal_rows(hashes, [](std::size_t, std::size_t) { return true; });
+}
+
+/// The classes of rows that repeat one observation, if there are any.
+std::optional<EqualRows> find_observations(const Table& features, const Targets& targets,
+                                           const Execution& execution) {
   const std::size_t rows = features.rows();
   require<InvalidData>(targets.rows == rows && rows <= kMaxRows, "y does not have the rows of X");
   require<InvalidData>(features.layout() != Table::Layout::sparse_columns,
                        "A sparse X is read by rows (CSR)");
-  // Two rows with one 64-bit hash are taken as equal. A rare mistake costs a row a few votes.
-  const EqualRows classes = find_equal_rows(
-      features.is_sparse() ? hash_sparse_rows(features) : hash_dense_rows(features, execution),
-      [](std::size_t, std::size_t) { return true; });
-  if (classes.first_rows.size() == rows) return {};
-
-  std::vector<std::size_t> sizes(classes.first_rows.size());
-  std::vector<std::uint8_t> disagrees(sizes.size());
-  for (std::size_t row = 0; row < rows; ++row) {
-    const std::uint32_t number = classes.of_row[row];
-    ++sizes[number];
-    if (!have_equal_targets(targets, row, classes.first_rows[number])) disagrees[number] = 1;
+  std::vector<std::uint64_t> hashes =
+      features.is_sparse() ? hash_sparse_rows(features) : hash_dense_rows(features, execution);
+  EqualRows classes = classes_of(hashes);
+  if (classes.first_rows.size() < rows && often_disagree(targets, classes)) {
+    // Equal features are then no sign of a copy. An equal target too is one, if targets seldom tie.
+    if (targets.values == nullptr) return std::nullopt;
+    std::vector<std::uint64_t> of_targets(rows);
+    for (std::size_t row = 0; row < rows; ++row) {
+      of_targets[row] = hash_step(0, order_key(targets.values[row * targets.outputs]));
+      hashes[row] = hash_step(hashes[row], of_targets[row]);
+    }
+    double tied_pairs = 0;
+    for (const std::size_t size : sizes_of(classes_of(of_targets))) {
+      tied_pairs += static_cast<double>(size * size);
+    }
+    if (20 * tied_pairs > static_cast<double>(rows * rows)) return std::nullopt;
+    classes = classes_of(hashes);
   }
-  const auto repeated = std::count_if(sizes.begin(), sizes.end(), [](auto n) { return n > 1; });
-  if (10 * std::count(disagrees.begin(), disagrees.end(), 1) > repeated) return {};
-  if (!leaves_room(features, targets, classes)) return {};
+  if (classes.first_rows.size() == rows || !leaves_room(features, targets, classes)) {
+    return std::nullopt;
+  }
+  return classes;
+}
 
+}  // namespace
+
+Copies find_copies(const Table& features, const Targets& targets, const Execution& execution,
+                   std::size_t largest_unit) {
+  const std::optional<EqualRows> classes = find_observations(features, targets, execution);
+  if (!classes) return {};
+  const std::size_t rows = features.rows();
+  const std::vector<std::size_t> sizes = sizes_of(*classes);
   Copies copies{std::vector<std::int32_t>(rows)};
   for (std::size_t row = 0; row < rows; ++row) {
-    const std::uint32_t number = classes.of_row[row];
-    const bool is_unit = sizes[number] <= Copies::kLargestUnit;
-    copies.units[row] = static_cast<std::int32_t>(is_unit ? classes.first_rows[number] : row);
+    const std::uint32_t number = classes->of_row[row];
     // A set that holds much of the data is a common case, such as a row of zeros, and no copy.
-    copies.rows_in_larger_sets += !is_unit && 20 * sizes[number] <= rows ? 1 : 0;
+    const bool is_common = sizes[number] > Copies::kLargestUnit && 20 * sizes[number] > rows;
+    const bool is_unit = !is_common && sizes[number] <= largest_unit;
+    copies.units[row] = static_cast<std::int32_t>(is_unit ? classes->first_rows[number] : row);
+    copies.rows_in_larger_sets += !is_unit && !is_common ? 1 : 0;
   }
   return copies;
 }

@@ -16,6 +16,22 @@
 
 namespace bagwood {
 
+namespace {
+
+/// Makes the call, and adds its column's name to an error about infinity.
+template <class Call>
+void naming_infinity(const Description& description, const Call& call) {
+  try {
+    call();
+  } catch (const InfiniteValue& error) {
+    const std::vector<Feature>& features = description.features;
+    if (features.empty() || features[error.column()].name.empty()) throw;
+    throw InfiniteValue(error, features[error.column()].name);
+  }
+}
+
+}  // namespace
+
 struct Model::Names {
   explicit Names(Description given)
       : description(std::make_shared<const Description>(std::move(given))) {}
@@ -162,13 +178,16 @@ void Model::predict_values(const Value* cells, std::size_t size, double* predict
 
 void Model::predict(const Table& rows, double* predictions, const Execution& execution) const {
   check_categories(rows);
-  try {
+  naming_infinity(description(), [&] {
     bagwood::predict(forest_, rows, predictions, description().voting, execution);
-  } catch (const InfiniteValue& error) {
-    const std::vector<Feature>& features = description().features;
-    if (features.empty() || features[error.column()].name.empty()) throw;
-    throw InfiniteValue(error, features[error.column()].name);
-  }
+  });
+}
+
+void Model::predict(const Table& rows, const Query& query, double* results,
+                    const Execution& execution) const {
+  check_categories(rows);
+  naming_infinity(description(),
+                  [&] { bagwood::predict(forest_, rows, query, results, execution); });
 }
 
 }  // namespace bagwood

@@ -1,151 +1,99 @@
 #include "kinds/leaf_targets.hpp"
 
 #include <algorithm>
-#include <cmath>
-#include <numeric>
-
-#include "base/parallel.hpp"
+#include <functional>
 
 namespace bagwood {
-namespace {
 
-using Entry = LeafTargets::Entry;
+void TreeTargets::add_leaf(std::vector<Keyed<std::uint32_t>>& rows,
+                           const std::vector<double>& weights) {
+  const auto differs = [first = rows[0].key](auto row) { return row.key != first; };
+  if (std::none_of(rows.begin(), rows.end(), differs)) return codes_.push_back(rows[0].key);
 
-/// Weights by rank, which are read back in order in time for those that were touched.
-class Distribution {
- public:
-  explicit Distribution(std::size_t ranks)
-      : masses_(ranks), words_(ranks / 64 + 1), groups_(ranks / 4096 + 1) {}
-
-  void add(std::uint32_t rank, double mass) {
-    masses_[rank] += mass;
-    words_[rank / 64] |= std::uint64_t{1} << rank % 64;
-    groups_[rank / 4096] |= std::uint64_t{1} << rank / 64 % 64;
+  const std::size_t size = rows.size();
+  rows.resize(2 * size);
+  const Keyed<std::uint32_t>* sorted = radix_sort(rows.data(), rows.data() + size, size);
+  double total = 0;
+  for (std::size_t i = 0; i < size; ++i) {
+    total += weights[sorted[i].index];
+    if (i + 1 < size && sorted[i + 1].key == sorted[i].key) continue;
+    ranks_.push_back(sorted[i].key);
+    shares_.push_back(total);
   }
+  for (std::size_t i = starts_.back(); i < shares_.size(); ++i) shares_[i] /= total;
+  codes_.push_back(kMixed + static_cast<std::uint32_t>(starts_.size() - 1));
+  starts_.push_back(static_cast<std::uint32_t>(ranks_.size()));
+}
 
-  /// Calls visit(rank, mass) for each, and leaves none.
-  template <class Visit>
-  void drain(const Visit& visit) {
-    for (std::size_t group = 0; group < groups_.size(); ++group) {
-      for (auto words = std::exchange(groups_[group], 0); words != 0; words &= words - 1) {
-        const std::size_t word = group * 64 + __builtin_ctzll(words);
-        for (auto bits = std::exchange(words_[word], 0); bits != 0; bits &= bits - 1) {
-          const std::size_t rank = word * 64 + __builtin_ctzll(bits);
-          visit(rank, std::exchange(masses_[rank], 0));
-        }
-      }
+void TreeTargets::write(Writer& writer) const {
+  writer.array(codes_);
+  writer.array(starts_);
+  writer.array(ranks_);
+  writer.array(shares_);
+}
+
+void TreeTargets::read(Reader& reader, std::size_t leaves, std::size_t distinct_targets) {
+  codes_ = reader.array<std::uint32_t>();
+  starts_ = reader.array<std::uint32_t>();
+  ranks_ = reader.array<std::uint32_t>();
+  shares_ = reader.array<double>();
+  const auto ascends = [](auto begin, auto end) {
+    return std::adjacent_find(begin, end, std::greater_equal<>()) == end;
+  };
+  expect(codes_.size() == leaves && !starts_.empty() && starts_.front() == 0 &&
+             ascends(starts_.begin(), starts_.end()) && starts_.back() == ranks_.size() &&
+             shares_.size() == ranks_.size(),
+         "a tree's targets do not suit its leaves");
+  bool sound = true;
+  for (const std::uint32_t code : codes_) {
+    sound &= code < kMixed ? code < distinct_targets : code - kMixed < starts_.size() - 1;
+  }
+  for (std::size_t mixed = 0; mixed + 1 < starts_.size(); ++mixed) {
+    const std::uint32_t first = starts_[mixed];
+    const std::uint32_t last = starts_[mixed + 1] - 1;
+    sound &= ascends(&ranks_[first], &ranks_[last] + 1) && ranks_[last] < distinct_targets &&
+             shares_[first] >= 0 && shares_[last] == 1;
+    for (std::uint32_t i = first; i < last; ++i) sound &= shares_[i] <= shares_[i + 1];
+  }
+  expect(sound, "a leaf's targets are out of range or order");
+}
+
+void TreeTargets::index_cells(int cell_shift, std::uint32_t cells) {
+  tables_.assign(starts_.size() - 1, kNoTable);
+  for (std::uint32_t mixed = 0; mixed < tables_.size(); ++mixed) {
+    const std::uint32_t code = kMixed + mixed;
+    const LeafDistribution own = leaf(code);
+    if (own.size < cells / 4) continue;
+    tables_[mixed] = entries_below_cell_.size();
+    for (std::uint32_t cell = 0, entry = 0; cell <= cells; ++cell) {
+      while (entry < own.size && own.ranks[entry] >> cell_shift < cell) ++entry;
+      entries_below_cell_.push_back(entry);
+      share_below_cell_.push_back(own.share_before(entry));
     }
-  }
-
- private:
-  std::vector<double> masses_;
-  std::vector<std::uint64_t> words_;
-  std::vector<std::uint64_t> groups_;
-};
-
-class QuantileWriter final : public Visitor {
- public:
-  QuantileWriter(const LeafTargets& leaves, const std::vector<double>& levels, double* quantiles)
-      : leaves_(leaves),
-        levels_(levels),
-        quantiles_(quantiles),
-        trees_(leaves.trees.size()),
-        by_level_(levels.size()),
-        distribution_(leaves.targets.size()) {
-    std::iota(by_level_.begin(), by_level_.end(), 0);
-    std::sort(by_level_.begin(), by_level_.end(),
-              [&](std::size_t a, std::size_t b) { return levels[a] < levels[b]; });
-  }
-
-  void begin(Block block) override { briefs_.assign(block.count * trees_, kNoVote); }
-
-  void arrive(const Arrivals& arrivals) override {
-    const std::uint32_t* by_leaf = leaves_.trees[arrivals.first_tree].briefs.data();
-    std::uint32_t* briefs = &briefs_[arrivals.first_tree * arrivals.block.count];
-    for (std::size_t i = 0; i < arrivals.rows.size; ++i)
-      briefs[arrivals.rows[i]] = by_leaf[arrivals.leaves[i]->payload];
-  }
-
-  void end(Block block, Worker& worker) override {
-    for (std::size_t row = 0; row < block.count; ++row) {
-      std::size_t votes = trees_;
-      for (std::size_t tree = 0; tree < trees_; ++tree) {
-        const std::uint32_t brief = briefs_[tree * block.count + row];
-        if (brief < LeafTargets::kSeveral) {
-          distribution_.add(brief, 1);
-        } else if (brief == kNoVote) {
-          --votes;
-        } else {
-          const std::uint32_t* start = &leaves_.trees[tree].starts[brief - LeafTargets::kSeveral];
-          add_leaf({&leaves_.trees[tree].entries[start[0]], start[1] - start[0]});
-        }
-      }
-      write_row(static_cast<double>(votes), quantiles_ + (block.first + row) * levels_.size());
-      if (row % 16 == 0) worker.check();
-    }
-  }
-
- private:
-  static constexpr std::uint32_t kNoVote = ~0U;
-
-  void add_leaf(Span<Entry> entries) {
-    const double* weights = leaves_.weights.empty() ? nullptr : leaves_.weights.data();
-    const auto weight = [=](Entry entry) {
-      return entry.count * (weights != nullptr ? weights[entry.rank] : 1);
-    };
-    double total = 0;
-    for (const Entry entry : entries) total += weight(entry);
-    for (const Entry entry : entries) distribution_.add(entry.rank, weight(entry) / total);
-  }
-
-  void write_row(double votes, double* quantiles) {
-    const double total = votes * (1 - 1e-12);  // A level that the exact sum reaches is reached.
-    double so_far = 0;
-    std::size_t last = 0;
-    auto next = by_level_.begin();
-    const auto next_bar = [&] {
-      return next != by_level_.end() ? levels_[*next] * total : std::nan("");
-    };
-    double bar = next_bar();
-    distribution_.drain([&](std::size_t rank, double mass) {
-      so_far += mass;
-      last = rank;
-      while (so_far >= bar) {
-        quantiles[*next++] = leaves_.targets[rank];
-        bar = next_bar();
-      }
-    });
-    while (next != by_level_.end())
-      quantiles[*next++] = votes > 0 ? leaves_.targets[last] : std::nan("");
-  }
-
-  const LeafTargets& leaves_;
-  const std::vector<double>& levels_;
-  double* quantiles_;
-  std::size_t trees_;
-  std::vector<std::size_t> by_level_;
-  std::vector<std::uint32_t> briefs_;  ///< Trees by rows.
-  Distribution distribution_;
-};
-
-}  // namespace
-
-void LeafTargets::OfTree::write_briefs(const std::vector<double>& sorted_targets) {
-  briefs.resize(starts.size() - 1);
-  for (std::uint32_t leaf = 0; leaf < briefs.size(); ++leaf) {
-    const Entry* first = &entries[starts[leaf]];
-    const auto differs = [&](Entry entry) {
-      return sorted_targets[entry.rank] != sorted_targets[first->rank];
-    };
-    const Entry* end = first + (starts[leaf + 1] - starts[leaf]);
-    briefs[leaf] = std::any_of(first + 1, end, differs) ? kSeveral + leaf : first->rank;
   }
 }
 
-void find_quantiles(const LeafTargets& leaves, Batch batch, const std::vector<double>& levels,
-                    double* quantiles, const Execution& execution) {
-  batch.most_rows = std::max<std::size_t>((std::size_t{1} << 20) / batch.forest.size(), 32);
-  walk_batch<QuantileWriter>(batch, execution, leaves, levels, quantiles);
+/// The index takes about half as much memory as the entries, and at most four times as much.
+void LeafTargets::index_cells() {
+  constexpr double kFewestCells = 16;
+  constexpr double kMostCells = 2048;
+  double entries = 0;
+  double squares = 0;
+  for (const TreeTargets& tree : trees) {
+    const std::vector<std::uint32_t>& starts = tree.starts();
+    entries += starts.back();
+    for (std::size_t i = 1; i < starts.size(); ++i) {
+      const double size = starts[i] - starts[i - 1];
+      squares += size * size;
+    }
+  }
+  typical_size = entries > 0 ? squares / entries : 1;
+  const double wanted = std::min(typical_size / 2, kMostCells);
+  const std::size_t last = values.size() - 1;
+  cell_shift = bit_width(wanted < kFewestCells ? last : last / static_cast<std::size_t>(wanted));
+  cells = static_cast<std::uint32_t>(last >> cell_shift) + 1;
+  if (cells == 1) return;
+  for (TreeTargets& tree : trees) tree.index_cells(cell_shift, cells);
 }
 
 }  // namespace bagwood

@@ -1,42 +1,102 @@
-// The training targets in each leaf of a regression forest, and the quantiles that they give.
+// The distribution of the training targets in each leaf of a regression forest.
 #pragma once
 
 #include <cstdint>
 #include <vector>
 
-#include "score/batch.hpp"
+#include "base/bytes.hpp"
+#include "base/memory.hpp"
+#include "base/radix_sort.hpp"
+#include "model/tree.hpp"
 
 namespace bagwood {
 
-struct LeafTargets {
-  struct Entry {
-    std::uint32_t rank;   ///< An index into `targets`.
-    std::uint32_t count;  ///< How often the tree drew that row.
-  };
+/// A leaf's distinct targets, as ascending ranks in LeafTargets::values, and for each the share of
+/// the leaf's weight that is at or below it.
+struct LeafDistribution {
+  const std::uint32_t* ranks;
+  const double* shares;
+  std::uint32_t size;
 
-  struct OfTree {
-    std::vector<std::uint32_t> starts;  ///< Each leaf's first entry, by payload, and then the end.
-    std::vector<Entry> entries;
+  /// A large leaf has, at the start of each cell of ranks and after the last, how many of its
+  /// entries and what share lie below. Otherwise these are null.
+  const std::uint32_t* entries_below_cell;
+  const double* share_below_cell;
 
-    /// By leaf: a rank if all its targets are equal, as most are, and else kSeveral plus the leaf.
-    std::vector<std::uint32_t> briefs;
+  double share_before(std::uint32_t entry) const { return entry > 0 ? shares[entry - 1] : 0; }
 
-    void write_briefs(const std::vector<double>& sorted_targets);
-  };
+  /// The first entry from `begin` up to `end` that has at least this rank, or else `end`.
+  std::uint32_t find(std::uint32_t rank, std::uint32_t begin, std::uint32_t end) const {
+    if (begin == end) return end;
+    for (std::uint32_t left = end - begin; left > 1; left -= left / 2) {
+      begin += ranks[begin + left / 2 - 1] < rank ? left / 2 : 0;
+    }
+    return begin + static_cast<std::uint32_t>(ranks[begin] < rank);
+  }
 
-  static constexpr std::uint32_t kSeveral = 1U << 31;
-
-  std::vector<double> targets;  ///< One for each row, ascending.
-  std::vector<double> weights;  ///< By rank; empty if they are all 1.
-  std::vector<OfTree> trees;
-
-  /// Added to each half of an interval before it is stretched, so that none is empty.
-  double least_half_width = 0;
-  std::vector<double> stretches;  ///< Ascending: what each out-of-bag row needed to be covered.
+  double share_below(std::uint32_t rank) const { return share_before(find(rank, 0, size)); }
 };
 
-/// Writes rows by levels. A row that no tree takes gets NaN.
-void find_quantiles(const LeafTargets& leaves, Batch batch, const std::vector<double>& levels,
-                    double* quantiles, const Execution& execution);
+/// The leaves of one tree. Most have one target, and are then no more than its rank.
+class TreeTargets {
+ public:
+  /// A leaf's code is its one rank, or else this plus its number among the mixed leaves.
+  static constexpr std::uint32_t kMixed = 1U << 31;
+
+  /// Adds the next leaf. Each of its rows is a rank and an index into `weights`, which ascends.
+  void add_leaf(std::vector<Keyed<std::uint32_t>>& rows, const std::vector<double>& weights);
+
+  /// Throws FormatError.
+  void read(Reader& reader, std::size_t leaves, std::size_t distinct_targets);
+  void write(Writer& writer) const;
+
+  /// Indexes the leaves that have at least a quarter as many targets as there are cells.
+  void index_cells(int cell_shift, std::uint32_t cells);
+
+  const std::vector<std::uint32_t>& codes() const { return codes_; }
+  const std::vector<std::uint32_t>& starts() const { return starts_; }
+
+  std::uint32_t middle_rank(std::uint32_t code) const {
+    if (code < kMixed) return code;
+    return ranks_[(starts_[code - kMixed] + starts_[code - kMixed + 1]) / 2];
+  }
+
+  /// The result may point to `code`.
+  LeafDistribution leaf(const std::uint32_t& code) const {
+    static constexpr double kWhole = 1;
+    if (code < kMixed) return {&code, &kWhole, 1, nullptr, nullptr};
+    const std::uint32_t first = starts_[code - kMixed];
+    const std::size_t table = tables_.empty() ? kNoTable : tables_[code - kMixed];
+    return {&ranks_[first], &shares_[first], starts_[code - kMixed + 1] - first,
+            table != kNoTable ? &entries_below_cell_[table] : nullptr,
+            table != kNoTable ? &share_below_cell_[table] : nullptr};
+  }
+
+ private:
+  static constexpr std::size_t kNoTable = ~std::size_t{0};
+
+  std::vector<std::uint32_t> codes_;
+  std::vector<std::uint32_t> starts_{0};  ///< Each mixed leaf's first entry, and then the end.
+  std::vector<std::uint32_t> ranks_;
+  std::vector<double> shares_;
+
+  std::vector<std::size_t> tables_;  ///< Where each mixed leaf starts in the next two.
+  std::vector<std::uint32_t> entries_below_cell_;
+  std::vector<double> share_below_cell_;
+};
+
+struct LeafTargets {
+  /// Derives the members after `trees`, once those are complete.
+  void index_cells();
+
+  std::vector<double> values;  ///< The distinct targets, ascending.
+  std::vector<TreeTargets> trees;
+
+  /// How many distinct targets the mixed leaves have, in the mean over those targets.
+  double typical_size = 0;
+
+  int cell_shift = 0;  ///< A rank's cell is the rank shifted right by this.
+  std::uint32_t cells = 1;
+};
 
 }  // namespace bagwood

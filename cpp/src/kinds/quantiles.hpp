@@ -1,34 +1,24 @@
-// Quantile forests: a plain mean, and the training targets in each leaf for quantiles and
-// intervals.
+// Quantile forests: a plain mean, with the training targets in each leaf for further outputs.
 #pragma once
 
 #include <memory>
 #include <string_view>
 #include <utility>
-#include <vector>
 
+#include "kinds/intervals.hpp"
 #include "kinds/leaf_targets.hpp"
 #include "score/kind.hpp"
 
 namespace bagwood {
 
-/// An interval reaches from the median toward the other two quantiles, times a stretch. Those
-/// are not far out, so that a row's out-of-bag trees place them about where all the trees would.
-struct Anchors {
-  double low;
-  double median;
-  double high;
-};
-
-std::vector<Anchors> find_anchors(const LeafTargets& leaves, const Batch& batch,
-                                  const Execution& execution);
-
 class QuantileKind final : public ForestKind {
  public:
   static constexpr std::string_view kName = "quantiles";
 
-  explicit QuantileKind(LeafTargets leaves) : leaves_(std::move(leaves)) {}
+  QuantileKind(LeafTargets leaves, Calibration calibration)
+      : leaves_(std::move(leaves)), calibration_(std::move(calibration)) {}
 
+  /// It also reads the attachment of format 2.
   static std::shared_ptr<const ForestKind> read(Reader& reader, const Forest& trees);
 
   std::string_view name() const override { return kName; }
@@ -38,12 +28,8 @@ class QuantileKind final : public ForestKind {
               const Execution& execution) const override;
 
  private:
-  double stretch_for(double coverage) const;
-
   LeafTargets leaves_;
+  Calibration calibration_;
 };
-
-/// Throws InvalidData unless the forest can be given quantiles.
-void check_quantile_shape(const Forest& forest);
 
 }  // namespace bagwood

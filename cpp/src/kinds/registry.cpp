@@ -1,5 +1,7 @@
 #include "kinds/registry.hpp"
 
+#include "kinds/causal.hpp"
+#include "kinds/honest.hpp"
 #include "kinds/quantiles.hpp"
 
 namespace bagwood {
@@ -13,10 +15,17 @@ struct Registered {
 };
 
 constexpr Registered kKinds[] = {
+    {CausalKind::kName, CausalKind::read},
+    {HonestKind::kName, HonestKind::read},
     {QuantileKind::kName, QuantileKind::read},
 };
 
 }  // namespace
+
+void require_one_value(const Shape& shape, const char* subject) {
+  require<InvalidData>(shape.classes.empty() && shape.outputs == 1, subject,
+                       " a regression with one output");
+}
 
 std::string kind_bytes(const Forest& forest) {
   Writer writer;

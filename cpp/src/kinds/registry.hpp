@@ -18,4 +18,8 @@ std::string kind_bytes(const Forest& forest);
 /// The trees as the kind of this name, from its kind_bytes(). Throws FormatError.
 Forest read_kind(const Forest& trees, std::string_view name, std::string_view bytes);
 
+/// Throws InvalidData unless the shape is that of a regression with one output. `subject` starts
+/// the message.
+void require_one_value(const Shape& shape, const char* subject);
+
 }  // namespace bagwood

@@ -27,6 +27,9 @@ class NodeSample {
   /// Its weight, times how often it was drawn.
   double weight(int i) const { return data_.given_weight(rows_[i], tags_[i]); }
 
+  /// The weight of all the tree's rows.
+  double tree_weight() const { return data_.total_weight(); }
+
   double target(int i, std::size_t output = 0) const {
     return data_.given_values(output)[rows_[i]];
   }

@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Callable
 from typing import Any
 
 from bagwood import _core
@@ -9,7 +10,8 @@ from bagwood._data import json_values as _json
 from bagwood._data.plain import VERSION, check_version
 from bagwood._data.signature import reading_attachment
 from bagwood._estimators.base import Estimator
-from bagwood._estimators.forest import Forest
+from bagwood._estimators.decision_tree import DecisionTreeClassifier, DecisionTreeRegressor
+from bagwood._estimators.honest import CausalForest, HonestForestRegressor
 from bagwood._estimators.quantiles import QuantileForestRegressor
 from bagwood._estimators.random_forest import RandomForestClassifier, RandomForestRegressor
 from bagwood._exchange import files as _files
@@ -17,6 +19,14 @@ from bagwood._fitting import catalog
 from bagwood._fitting import provenance as _provenance
 from bagwood._released.estimators import upgrade_record
 from bagwood._types import Path
+
+# The class for each kind of forest without classes that C++ saves. Each takes a number of trees.
+_REGRESSORS: dict[str, Callable[[int], Estimator]] = {
+    "plain": RandomForestRegressor,
+    "quantiles": QuantileForestRegressor,
+    "honest": HonestForestRegressor,
+    "causal": CausalForest,
+}
 
 
 def load(path: Path) -> Estimator:
@@ -30,7 +40,7 @@ def load(path: Path) -> Estimator:
     Returns
     -------
     Estimator
-        A fitted model of the class that was saved. One that C++ saved is a random forest.
+        A fitted model of the class that was saved. One that C++ saved is a forest of its kind.
 
     Raises
     ------
@@ -61,14 +71,13 @@ def load(path: Path) -> Estimator:
 def _record_from_cpp(saved: _core.Model) -> dict[str, Any]:
     """Describe a model that has no estimator as the forest that is most like it."""
     count = len(saved.forest())
-    model: Forest
+    model: Estimator
     if saved.forest().shape().classes:
         model = RandomForestClassifier(count, voting="hard" if saved.is_hard() else "soft")
-    elif saved.forest().kind_name == "quantiles":
-        model = QuantileForestRegressor(count)
     else:
-        model = RandomForestRegressor(count)
-    tree = model.estimator.set_params(max_features=model.max_features)
+        model = _REGRESSORS[saved.forest().kind_name](count)
+    grown = DecisionTreeClassifier if saved.forest().shape().classes else DecisionTreeRegressor
+    tree = grown(max_features=model.get_params()["max_features"])
     settings = catalog.tree_settings(tree)
     members = [_provenance.Provenance(settings, number) for number in range(count)]
     return {

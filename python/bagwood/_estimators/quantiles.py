@@ -7,20 +7,29 @@ import numpy as np
 from sklearn.utils import Tags
 
 from bagwood import _core, _parameters
+from bagwood._data.features import Features
 from bagwood._data.targets import Targets
 from bagwood._estimators.random_forest import RandomForestRegressor
 from bagwood._fitting.catalog import public
 from bagwood._fitting.dataset import Dataset, refuse_several_outputs
 from bagwood._fitting.members import NativeMembers
 from bagwood._fitting.provenance import FitSettings
+from bagwood._fitting.sampling import Sampling
 from bagwood._fitting.state import FittedState
 from bagwood._fitting.task import Regression, Task
 from bagwood._inspection.training import Training
-from bagwood._types import Data, Floats
+from bagwood._types import Array, Data, Floats
 
 
 class QuantileRegression(Regression):
     can_merge = False
+
+    def default_groups(self, features: Features, targets: Targets) -> Array | None:
+        """A row's copies, if many rows have some. Otherwise few trees would leave them all out."""
+        with features.table() as table:
+            groups = _core.group_copies(table, targets.encoded, features.threads)
+        copies = np.count_nonzero(groups != np.arange(len(groups)))
+        return groups if copies > len(groups) / 50 else None
 
 
 @public
@@ -28,7 +37,8 @@ class QuantileForestRegressor(RandomForestRegressor):
     """A random forest that keeps its training targets, and so gives quantiles and intervals.
 
     A row's distribution gives every tree the same weight, shared among the rows of the tree's
-    sample that are in the same leaf (Meinshausen, 2006). `predict` is its mean.
+    sample that are in the same leaf (Meinshausen, 2006). `predict` is its mean. If many rows have
+    exact copies and `fit` gets no `groups`, each row is drawn together with its copies.
 
     Parameters
     ----------
@@ -131,21 +141,21 @@ class QuantileForestRegressor(RandomForestRegressor):
         ndarray of shape (n_rows, n_quantiles)
             The least training target at which a row's distribution reaches each level.
         """
-        levels = [_parameters.real("quantiles", level) for level in np.ravel(quantiles).tolist()]
+        levels = _parameters.reals("quantiles", quantiles)
         return self._with_leaf_targets().query(X, "quantiles", levels)
 
     def predict_interval(self, X: Data, coverage: float = 0.9) -> Floats:
         """Predict intervals that hold a given share of new targets, on average over the rows.
 
         An interval follows the row's own quantiles, so it is wider where the noise is. All are
-        stretched by one factor, with which they cover that share of the out-of-bag rows.
+        widened or narrowed alike, until they cover that share of the out-of-bag rows.
 
         Parameters
         ----------
         X : array, sparse matrix or frame of shape (n_rows, n_features)
             A frame's columns are matched by name, in any order.
         coverage : float, default=0.9
-            The share of targets to hold.
+            The share of targets to hold. It takes at least `coverage / (1 - coverage)` rows.
 
         Returns
         -------
@@ -167,6 +177,12 @@ class QuantileForestRegressor(RandomForestRegressor):
         super()._check_targets(targets)
         refuse_several_outputs(targets)
 
+    def _sampling(self, data: Dataset) -> Sampling | None:
+        if self.bootstrap and data.groups is None:
+            groups = self.__bagwood_task__().default_groups(data.features, data.targets)
+            data = replace(data, groups=groups)
+        return super()._sampling(data)
+
     def _finish(self, state: FittedState, settings: FitSettings, data: Dataset) -> FittedState:
         training = Training(state, data.features, data.targets)
         sampler, weights = training.draws[0][0], data.weights
@@ -176,7 +192,7 @@ class QuantileForestRegressor(RandomForestRegressor):
         training.weights = weights
         if self.warm_start:
             training.check_features()
-        with training.for_core() as core_data:
+        with training.for_core(training.groups) as core_data:
             forest = _core.with_quantiles(state.forest, core_data, state.threads)
         state = replace(state, members=NativeMembers(forest, state.members.provenance))
         return super()._finish(state, settings, data)

@@ -47,6 +47,8 @@ def refuse_fine_splits(
 
 def arrays_of(state: FittedState, forest: _core.Forest) -> Iterator[Arrays]:
     """Values are nodes by width. Under hard voting a leaf's is its vote."""
+    if not forest.is_mean_of_trees:
+        raise TypeError(f"{state.name} cannot be exported: it is not the mean of its trees.")
     for index in range(len(forest)):
         tree = forest.member(index).node_arrays()
         tree["value"] = tree["value"].reshape(len(tree["feature"]), -1)

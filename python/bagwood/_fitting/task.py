@@ -8,9 +8,10 @@ import numpy as np
 
 from bagwood import _core
 from bagwood._core import Criterion
+from bagwood._data.features import Features
 from bagwood._data.signature import by_output
 from bagwood._data.targets import Targets, read_targets
-from bagwood._types import Data, Floats
+from bagwood._types import Array, Data, Floats
 
 Progress = Callable[[int], object] | None
 
@@ -30,6 +31,7 @@ class Task:
     score_name: ClassVar[str]
     can_merge: ClassVar[bool] = True  # Whether forests of different rows add up to one model.
     has_out_of_bag_score: ClassVar[bool] = True  # Whether y can tell how good a prediction is.
+    keeps_samples: ClassVar[bool] = True  # Whether each member's rows can be drawn again.
 
     def read_targets(self, y: Data, rows: int, *, warn_of_column: bool = False) -> Targets:
         """Check and encode the user's y."""
@@ -49,6 +51,10 @@ class Task:
         return _core.train(
             table, targets.encoded, targets.sizes, options, sampling, weights, threads, progress
         )
+
+    def default_groups(self, features: Features, targets: Targets) -> Array | None:
+        """The rows that are drawn together when the user gives no groups."""
+        return None
 
     def own_metric(self) -> Callable[[Targets, Floats], float] | None:
         """The score of rows by width predictions, unless `score_name` is accuracy or R²."""

@@ -83,6 +83,8 @@ class Training:
         state = state_of(ensemble)
         if not state.task.has_out_of_bag_score:
             raise TypeError(f"{call} cannot score {state.name}: what it predicts is not observed.")
+        if not state.task.keeps_samples:
+            raise TypeError(f"{call} needs each tree's sample, which {state.name} does not keep.")
         features = state.match(transformed, stacklevel=4)
         targets = state.task.read_targets(y, features.rows)
         targets = with_classes(targets, state.classes, "this y, which is not the training data,")
@@ -208,11 +210,15 @@ class Training:
                 self.targets, sample_weight, settings.class_weight, settings.tree
             )
             numbers = read_groups(groups, "groups", settings.rows)
+            if numbers is None:
+                numbers = sampling.groups
+            if numbers is None:
+                numbers = self.state.task.default_groups(self.features, self.targets)
             keeps_weights = sample_weight is None and not settings.lacks_weights
             sampling = replace(
                 sampling,
                 weights=sampling.weights if keeps_weights else weights,
-                groups=sampling.groups if groups is None else numbers,
+                groups=numbers,
             )
         self.weights, self.groups = sampling.weights, sampling.groups
         return sampling.sampler(seed)

@@ -14,7 +14,7 @@ from bagwood._data.features import Features
 from bagwood._data.signature import Signature, by_output, predictions
 from bagwood._data.values import simplify
 from bagwood._serving import rows as _rows
-from bagwood._types import Array, Data
+from bagwood._types import Array, Data, Floats
 
 _FLOATS = (np.dtype(np.float32), np.dtype(np.float64))
 
@@ -193,6 +193,66 @@ class Scorer:
             return self._row.scores(row)
         classes = self._classes()
         return by_output(self._row.scores(row), classes)
+
+    def predict_quantiles(
+        self, X: Data, quantiles: Any = (0.05, 0.5, 0.95), n_jobs: int | None = None
+    ) -> Floats:
+        """Predict quantiles of each row's target, as the `QuantileForestRegressor` would.
+
+        Parameters
+        ----------
+        X : array, sparse matrix, frame, dict of columns, or list of rows
+            Columns that have names are matched by them.
+        quantiles : float or array-like of shape (n_quantiles,), default=(0.05, 0.5, 0.95)
+            The levels, from 0 to 1.
+        n_jobs : int, default=None
+            The most threads to use. None lets a large batch use every core.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_quantiles)
+        """
+        return self._query(X, "quantiles", _parameters.reals("quantiles", quantiles), n_jobs)
+
+    def predict_interval(self, X: Data, coverage: float = 0.9, n_jobs: int | None = None) -> Floats:
+        """Predict an interval for each row's target, as the `QuantileForestRegressor` would.
+
+        Parameters
+        ----------
+        X : array, sparse matrix, frame, dict of columns, or list of rows
+            Columns that have names are matched by them.
+        coverage : float, default=0.9
+            The share of new targets that the intervals hold.
+        n_jobs : int, default=None
+            The most threads to use. None lets a large batch use every core.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, 2)
+            The lower and upper ends.
+        """
+        return self._query(X, "interval", [_parameters.real("coverage", coverage)], n_jobs)
+
+    def predict_std(self, X: Data, n_jobs: int | None = None) -> Floats:
+        """Estimate each prediction's standard error, as the honest or causal forest would.
+
+        Parameters
+        ----------
+        X : array, sparse matrix, frame, dict of columns, or list of rows
+            Columns that have names are matched by them.
+        n_jobs : int, default=None
+            The most threads to use. None lets a large batch use every core.
+
+        Returns
+        -------
+        ndarray of shape (n_rows,)
+        """
+        return self._query(X, "std", [], n_jobs)[:, 0]
+
+    def _query(self, X: Data, output: str, arguments: list[float], n_jobs: int | None) -> Floats:
+        """A further output by its name. A kind of forest that lacks it raises ValueError."""
+        with self._table(X, n_jobs) as (table, threads):
+            return self._forest.query(table, output, arguments, threads)
 
     def _classes(self) -> list[Array]:
         if not self._signature.classes:

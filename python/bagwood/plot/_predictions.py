@@ -1,6 +1,7 @@
-"""Plots of predictions for many rows: each member's own, and intervals."""
+"""Plots of predictions for many rows: each member's own, intervals and effects."""
 
 from dataclasses import dataclass
+from statistics import NormalDist
 from typing import Any
 
 import numpy as np
@@ -49,6 +50,15 @@ class _Layout:
     def along(self, positions: Array) -> Array:
         is_cell = self.column is not None and self.levels is None
         return coordinates(self.column, positions) if self.column and is_cell else positions
+
+    def some_rows(self, most: int) -> tuple[Array, Array]:
+        """At most so many rows, evenly spaced, and their coordinates."""
+        shown = _evenly(len(self.rows), most)
+        along = self.along(self.positions[shown])
+        if self.levels is not None:  # The rows of one category stand side by side.
+            first, end = (np.searchsorted(along, along, side) for side in ("left", "right"))
+            along = along + 0.8 * ((np.arange(len(along)) + 0.5 - first) / (end - first) - 0.5)
+        return self.rows[shown], along
 
     def label(self, ax: Axes, title: str | None = None) -> None:
         ax.set_xlabel(title or self.title)
@@ -237,11 +247,7 @@ def interval(
     (low, high), mean = model.predict_interval(X, coverage).T, model.predict(X)
     features = state.match(X)
     layout = _lay_out(state, features, feature, mean)
-    shown = _evenly(len(layout.rows), max_rows)
-    rows, along = layout.rows[shown], layout.along(layout.positions[shown])
-    if layout.levels is not None:  # The rows of one category stand side by side.
-        first, end = (np.searchsorted(along, along, side) for side in ("left", "right"))
-        along = along + 0.8 * ((np.arange(len(along)) + 0.5 - first) / (end - first) - 0.5)
+    rows, along = layout.some_rows(max_rows)
     ax, band = axes(ax), f"{100 * coverage:g}% interval"
     is_curve = features.columns == 1 and layout.levels is None
     if is_curve:
@@ -263,5 +269,73 @@ def interval(
         ax.set_title(f"The intervals hold {is_inside.mean():.1%} of {len(truth):,} rows")
     layout.label(ax)
     ax.set_ylabel(shortened(getattr(y, "name", None) or "target", 50))
+    legend(ax)
+    return ax
+
+
+def effects(
+    model: Any,
+    X: Data,
+    *,
+    feature: Any = None,
+    coverage: float = 0.95,
+    max_rows: int = 300,
+    ax: Axes | None = None,
+) -> Axes:
+    """Plot a causal forest's effects for some rows, each with its confidence interval.
+
+    Parameters
+    ----------
+    model : CausalForest
+        A fitted forest.
+    X : array or frame of shape (n_rows, n_features)
+        The rows to show. To see how the effect depends on one column, repeat a typical row and
+        vary only that column.
+    feature : str or int, default=None
+        The name or position of the column along which the rows stand. With None, they stand in the
+        order of their effects.
+    coverage : float, default=0.95
+        The confidence of each interval.
+    max_rows : int, default=300
+        The most rows to draw. They are evenly spaced among all of them.
+    ax : matplotlib.axes.Axes, default=None
+        Where to draw. None makes a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The plot. A dashed line marks the average effect over the training rows.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from bagwood import CausalForest, plot
+    >>> rng = np.random.default_rng(0)
+    >>> X, treated = rng.random((500, 2)), rng.random(500) < 0.5
+    >>> model = CausalForest(100).fit(X, X[:, 0] * treated, treatment=treated)
+    >>> plot.effects(model, X, feature=0).get_ylabel()
+    'effect of the treatment'
+    """
+    state = state_of(model)
+    if not state.is_native or state.forest.kind_name != "causal":
+        raise TypeError(f"plot.effects needs a CausalForest, got {state.name}.")
+    if not 0 < _parameters.real("coverage", coverage) < 1:
+        _parameters.refuse("coverage", "between 0 and 1", coverage)
+    if _parameters.integer("max_rows", max_rows) < 1:
+        _parameters.refuse("max_rows", "at least 1", max_rows)
+    effect = model.predict(X)
+    reach = NormalDist().inv_cdf((1 + coverage) / 2) * model.predict_std(X)
+    layout = _lay_out(state, state.match(X), feature, effect)
+    rows, along = layout.some_rows(max_rows)
+
+    ax, band = axes(ax), f"{100 * coverage:g}% interval"
+    low, high = (effect - reach)[rows], (effect + reach)[rows]
+    ax.vlines(along, low, high, color=MAIN, alpha=0.35, label=band)
+    ax.plot(along, effect[rows], ".", color=MAIN, markersize=4, label="effect")
+    ax.axhline(0, color="black", linewidth=0.8)
+    if (average := state.results.get("average_effect_")) is not None:
+        ax.axhline(average, color=ACCENT, linestyle="--", label="average effect")
+    layout.label(ax)
+    ax.set_ylabel("effect of the treatment")
     legend(ax)
     return ax

@@ -1,0 +1,190 @@
+// The strategies, and the kinds of forest that are made of them.
+
+#include <gtest/gtest.h>
+
+#include <cmath>
+
+#include "bagwood/bagwood.h"
+#include "bagwood/honest.hpp"
+#include "cases.hpp"
+#include "kinds/little_bags.hpp"
+#include "strategies/leaf_rule.hpp"
+#include "train/trainer.hpp"
+
+namespace bagwood::test {
+namespace {
+
+const Execution kOneThread{1, {}};
+
+/// Gives the rows other targets, and perhaps weights, which do not depend on the node.
+class Substitute final : public Relabeler {
+ public:
+  Substitute(std::vector<double> targets, std::vector<double> weights)
+      : targets_(std::move(targets)), weights_(std::move(weights)) {}
+
+  bool reweights() const override { return !weights_.empty(); }
+
+  bool relabel(const NodeSample& node, double* targets, double* weights) override {
+    for (int i = 0; i < node.size(); ++i) {
+      targets[i] = targets_[node.row(i)];
+      if (reweights()) weights[i] = weights_[node.row(i)] * node.weight(i);
+    }
+    return true;
+  }
+
+ private:
+  std::vector<double> targets_;
+  std::vector<double> weights_;
+};
+
+std::vector<double> other_targets(const Case& made) {
+  Random random(5);
+  std::vector<double> values;
+  for (std::size_t row = 0; row < made.rows; ++row) {
+    const double cell = made.cells[row * made.columns + 1];
+    values.push_back((std::isnan(cell) ? 0 : cell) + 3 * random.unit());
+  }
+  return values;
+}
+
+std::vector<double> treatments_for(const Case& made) {
+  Random random(7);
+  std::vector<double> treatments(made.rows);
+  for (double& treatment : treatments) treatment = random.below(2);
+  return treatments;
+}
+
+TEST(Strategies, PseudoTargetsInAnyOrderGiveTheSplitsOfSortedTargets) {
+  for (const Strategy scan : {Strategy::automatic, Strategy::coarse}) {
+    for (const bool reweights : {false, true}) {
+      Case made = sizeable_case(Criterion::squared_error);
+      made.options.n_estimators = 2;
+      made.options.tree.min_samples_leaf = Amount::count(8);
+      const std::vector<double> values = other_targets(made);
+      std::vector<double> weights(reweights ? made.rows : 0);
+      for (std::size_t row = 0; row < weights.size(); ++row) weights[row] = 0.25 + row % 3;
+      const Table table = made.table();
+      const TrainingSet set = prepare(table, made.targets(), made.options, kOneThread);
+      const auto relabeler = [&] {
+        return std::make_unique<Substitute>(set.in_set_order(values.data()),
+                                            reweights ? set.in_set_order(weights.data()) : weights);
+      };
+      const Forest relabelled = grow_forest(set, made.options, kOneThread, {relabeler, {}, scan});
+      made.options.weights = reweights ? weights.data() : nullptr;
+      const Forest direct =
+          train(table, Targets::regression(values.data(), made.rows), made.options);
+      for (std::size_t tree = 0; tree < direct.size(); ++tree) {
+        EXPECT_EQ(node_table(relabelled, tree).threshold, node_table(direct, tree).threshold);
+      }
+    }
+  }
+}
+
+TEST(Strategies, ASetWithOtherTargetsIsAsIfEncodedAgain) {
+  for (std::uint64_t seed = 0; seed < 20; ++seed) {
+    Case made = random_case(seed, kCriteria[seed % 5], 300);
+    ForestOptions options = made.all_options();
+    const Table table = made.table();
+    const TrainingSet set = prepare(table, made.targets(), options, kOneThread);
+    std::vector<double> values(made.rows);
+    for (std::size_t row = 0; row < made.rows; ++row)
+      values[row] = static_cast<double>(row * 7 % 31);
+    const Targets targets = Targets::regression(values.data(), made.rows);
+    options.tree.criterion.reset();
+    options.balance_classes = false;
+    EXPECT_TRUE(grow_forest({set, targets, kOneThread}, options, kOneThread).to_bytes() ==
+                train(table, targets, options).to_bytes())
+        << seed;
+  }
+}
+
+TEST(Strategies, TheRowsOfARemovedLeafGoToItsSibling) {
+  const std::vector<double> cells{0, 1, 2, 3};
+  const std::vector<double> values{0, 1, 10, 11};
+  const Table table = Table::row_major(cells.data(), 4, 1);
+  ForestOptions options;
+  options.n_estimators = 1;
+  options.sample.reset();
+  const Forest whole = train(table, Targets::regression(values.data(), 4), options);
+  const auto tree = rewrite_leaves(whole.tree(0), whole.shape(), [](const Leaf& leaf) {
+    if (leaf.number == 2) leaf.statistics.rows = 0;
+    *leaf.prediction += 100.0 * static_cast<double>(leaf.depth);
+  });
+  std::vector<double> found(4);
+  predict({whole.shape(), {tree}}, table, found.data());
+  EXPECT_EQ(found, (std::vector<double>{200, 201, 211, 211}));
+}
+
+TEST(LittleBags, TheVarianceIsTheMeanOfANormalCutOffAtZero) {
+  for (const double variance : {-0.9, -0.3, -0.1, 0.0, 0.05, 0.4, 3.0}) {
+    constexpr double kBags = 200;
+    const double spread = std::max(variance + 1, 1.0) * std::sqrt(2 / kBags);
+    const double z = variance / spread;
+    const double expected = variance + spread * std::exp(-z * z / 2) /
+                                           std::sqrt(2 * std::acos(-1.0)) /
+                                           (std::erfc(-z / std::sqrt(2.0)) / 2);
+    const BagSums sums{0, kBags, variance * kBags, 4 * kBags};
+    EXPECT_NEAR(sums.standard_error(), std::sqrt(expected), 1e-9) << variance;
+  }
+}
+
+TEST(Causal, ThreadsAndInstructionSetsChangeNoBit) {
+  const Case made = sizeable_case(Criterion::squared_error);
+  const std::vector<double> treatments = treatments_for(made);
+  HonestOptions options;
+  options.n_estimators = 7;
+  const CausalFit fit =
+      train_causal(made.table(), made.targets(), treatments.data(), options, kOneThread);
+  const ForcedIsa forced("baseline");
+  const CausalFit other =
+      train_causal(made.table(), made.targets(), treatments.data(), options, {5, {}});
+  EXPECT_TRUE(fit.forest.to_bytes() == other.forest.to_bytes());
+  EXPECT_EQ(fit.average_effect_std, other.average_effect_std);
+  EXPECT_THROW(Forest::merge({fit.forest, other.forest}), InvalidOption);
+}
+
+TEST(Queries, AModelFileGivesTheForestsAnswersInCppAndC) {
+  const Case made = sizeable_case(Criterion::squared_error, 300);
+  const Table table = made.table();
+  const std::vector<double> treatments = treatments_for(made);
+  HonestOptions options;
+  options.n_estimators = 10;
+  const TrainingData data{table, made.targets(), draws_for(made.rows, made.all_options())};
+  const Forest quantiles = QuantileForest(made.train(), data).forest();
+  const std::pair<Forest, Query> cases[] = {
+      {quantiles, Query::quantiles({0.1, 0.5, 0.7})},
+      {quantiles, Query::interval(0.8)},
+      {train_honest(table, made.targets(), options).forest, Query::standard_error()},
+      {train_causal(table, made.targets(), treatments.data(), options).forest,
+       Query::standard_error()}};
+  for (const auto& [forest, query] : cases) {
+    std::vector<double> expected(made.rows * query_width(forest, query));
+    predict(forest, table, query, expected.data());
+    const std::string bytes = Model(forest).to_bytes();
+    std::vector<double> found(expected.size());
+    Model::from_bytes(bytes).predict(table, query, found.data());
+    EXPECT_EQ(found, expected);
+
+    bagwood_model* model = nullptr;
+    bagwood_table* rows = nullptr;
+    ASSERT_EQ(bagwood_load_bytes(bytes.data(), bytes.size(), &model), 0);
+    ASSERT_EQ(bagwood_read_doubles(model, made.cells.data(), made.rows, made.columns, &rows), 0);
+    EXPECT_EQ(bagwood_kind(model), forest.kind_name());
+    const char* name = query.output.c_str();
+    const std::vector<double>& arguments = query.arguments;
+    std::size_t width = 0;
+    EXPECT_EQ(bagwood_query_width(model, name, arguments.data(), arguments.size(), &width), 0);
+    found.assign(made.rows * width, 0);
+    EXPECT_EQ(bagwood_query(model, rows, name, arguments.data(), arguments.size(), 2, found.data()),
+              0);
+    EXPECT_EQ(found, expected);
+    EXPECT_EQ(bagwood_query(model, rows, "survival", nullptr, 0, 1, found.data()),
+              BAGWOOD_BAD_INPUT);
+    EXPECT_NE(std::string(bagwood_last_error()).find(forest.kind_name()), std::string::npos);
+    bagwood_free_table(rows);
+    bagwood_free(model);
+  }
+}
+
+}  // namespace
+}  // namespace bagwood::test
