@@ -17,6 +17,7 @@ nav:
   - scoring.md
   - cpp.md
   - understanding.md
+  - averaging.md
   - errors.md
   - effects.md
   - scale.md

@@ -51,5 +51,4 @@ for name, model in (("bag", bag), ("forest", forest)):
     variances = plot.variance(model, X, y, random_state=0, label=name, ax=variances)
 save(curves, "oob_curve")
 save(variances, "variance")
-save(plot.importance(forest, X_train, y_train, random_state=0), "importance")
 save(plot.interval(forest, X_test, y_test), "interval")

@@ -31,6 +31,7 @@ __all__ = [
     "QuantileForestRegressor",
     "RandomForestClassifier",
     "RandomForestRegressor",
+    "Report",
     "Scorer",
     "TreeArrays",
     "VarianceDecomposition",
@@ -43,6 +44,7 @@ __all__ = [
     "oob_curve",
     "oob_permutation_importance",
     "partial_dependence",
+    "report",
     "similar_rows",
     "variance_decomposition",
 ]

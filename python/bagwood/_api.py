@@ -19,3 +19,4 @@ from bagwood._inspection.importance import oob_permutation_importance
 from bagwood._inspection.similarity import similar_rows
 from bagwood._inspection.tree_arrays import TreeArrays
 from bagwood._inspection.variance import VarianceDecomposition, variance_decomposition
+from bagwood._report import Report, report

@@ -80,19 +80,6 @@ void register_shap(py::module_& module) {
   });
 }
 
-/// A copy of one column of a table. Integers stay exact, and those that can be missing are
-/// durations.
-py::array cells_of(const Table& table, std::size_t index) {
-  if (table.is_sparse() || index >= table.columns()) throw InvalidData("No such dense column");
-  static constexpr const char* kTypes[] = {"f4", "f8", "i1", "i2", "i4",    "i8",
-                                           "u1", "u2", "u4", "u8", "m8[ns]"};
-  const Column column = table.column(index);
-  return {py::dtype(kTypes[static_cast<std::size_t>(column.type)]),
-          {table.rows()},
-          {column.stride},
-          column.data};
-}
-
 /// The average, and the rows' own curves or None.
 py::tuple find_dependence(const Forest& forest, const Table& table,
                           const std::vector<std::pair<std::size_t, py::array>>& grid,
@@ -221,7 +208,6 @@ void register_explanations(py::module_& module) {
   register_shap(module);
   register_scores(module);
   register_out_of_bag(module);
-  module.def("cells_of", &cells_of);
   module.def("partial_dependence", &find_dependence);
   module.def("similar_rows", &find_similar_rows);
 }

@@ -4,6 +4,7 @@
 
 #include <thread>
 
+#include "bagwood/bagwood.h"
 #include "cases.hpp"
 #include "explain/shap_cache.hpp"
 #include "explain/shap_tree.hpp"
@@ -132,6 +133,30 @@ TEST(Shap, ThreadsShareTheCacheAndGetTheBatchsValues) {
   for (std::size_t tree = 0; tree < forest.size(); ++tree)
     bytes += ShapTree({forest, Voting::soft, ""}, tree).bytes();
   EXPECT_EQ(ShapCache::of(forest).bytes(), bytes);
+}
+
+TEST(Shap, ComesFromAModelAndFromC) {
+  const Case made = sizeable_case(Criterion::gini, 100);
+  const Model model(made.train(), {{}, {}, Voting::hard});
+  const std::string bytes = model.to_bytes();
+  const std::size_t width = model.forest().shape().width();
+  bagwood_model* loaded = nullptr;
+  bagwood_table* rows = nullptr;
+  ASSERT_EQ(bagwood_load_bytes(bytes.data(), bytes.size(), &loaded), 0);
+  ASSERT_EQ(bagwood_read_doubles(loaded, made.cells.data(), 9, made.columns, &rows), 0);
+  std::vector<double> predicted(width);
+  model.predict_row(made.cells.data(), made.columns, predicted.data());
+  for (const bagwood_table* background : {rows, static_cast<bagwood_table*>(nullptr)}) {
+    std::vector<double> values(9 * made.columns * width);
+    std::vector<double> sums(width);
+    EXPECT_EQ(bagwood_shap_values(loaded, rows, background, 1, values.data()), 0);
+    EXPECT_EQ(bagwood_expected_value(loaded, background, 1, sums.data()), 0);
+    for (std::size_t i = 0; i < made.columns * width; ++i) sums[i % width] += values[i];
+    for (std::size_t i = 0; i < width; ++i) EXPECT_NEAR(sums[i], predicted[i], 1e-13);
+  }
+  EXPECT_EQ(bagwood_shap_values(loaded, rows, nullptr, 1, nullptr), BAGWOOD_BAD_INPUT);
+  bagwood_free_table(rows);
+  bagwood_free(loaded);
 }
 
 TEST(Explanations, DoNotDependOnTheThreads) {

@@ -121,3 +121,17 @@ def test_large_leaves_of_equal_rows_take_no_time_for_each_pair():
     positions, shares = similar_rows(model, X, X, k=2)
     assert (X[positions] == X[:, None]).all()
     assert (shares == 1).all()
+
+
+def test_an_oblique_forest_has_exact_dependence_and_importances_but_no_shap_values():
+    X, y = data_for(RandomForestRegressor())
+    model = bagwood.ObliqueForestRegressor(15, random_state=0).fit(X, y)
+    options = {"grid_resolution": 3, "kind": "both"}
+    expected = sklearn.inspection.partial_dependence(model, X, [1, 0], **options)
+    found = partial_dependence(model, X, [1, 0], **options)
+    for field in ("average", "individual"):
+        np.testing.assert_allclose(found[field], expected[field], atol=1e-12)
+    assert bagwood.oob_permutation_importance(model, X, y).importances_mean.argmax() == 0
+    for call in (model.shap_interaction_values, lambda rows: model.shap_values(rows, rows)):
+        with pytest.raises(ValueError, match="oblique"):
+            call(X)

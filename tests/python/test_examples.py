@@ -8,8 +8,12 @@ from pathlib import Path
 DOCS = Path(__file__).parents[2] / "docs"
 
 
-def run(name, *arguments):
-    command = [sys.executable, "-W", "error", DOCS / "examples" / name, *arguments]
+def pictures_on(page):
+    return set(re.findall(r"images/(\w+\.png)", (DOCS / page).read_text()))
+
+
+def run(name, *arguments, warnings="error"):
+    command = [sys.executable, "-W", warnings, DOCS / "examples" / name, *arguments]
     return subprocess.run(command, capture_output=True, text=True, check=True).stdout
 
 
@@ -24,8 +28,13 @@ def test_diabetes(tmp_path):
         for line in run("diabetes.py", tmp_path).splitlines()
     )
     assert min(ensembles) > max(tree + 0.2, 0.25)
-    page = (DOCS / "understanding.md").read_text()
-    assert {path.name for path in tmp_path.iterdir()} == set(re.findall(r"images/(\w+\.png)", page))
+    assert pictures_on("averaging.md") <= {path.name for path in tmp_path.iterdir()}
+
+
+def test_loans(tmp_path):
+    run("loans.py", tmp_path, warnings="default")  # The shap package gives some.
+    made = {path.with_suffix(".png").name for path in tmp_path.iterdir()}
+    assert made == pictures_on("understanding.md")
 
 
 def test_bagging_lesson(tmp_path):

@@ -72,6 +72,8 @@ def test_a_regressor_takes_names_and_refuses_others_before_fitting():
         model.set_params(oob_score="auc").fit(X, None)
     with pytest.raises(ValueError, match="'scoring'"):
         oob_permutation_importance(model, X, y, scoring="auc")
+    with pytest.raises(ValueError, match="needs probabilities"):
+        oob_curve(model, X, y, scoring="roc_auc")
 
 
 def test_tiny_targets_score_and_rank_as_ordinary_ones():

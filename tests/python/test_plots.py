@@ -80,7 +80,9 @@ def test_plot_tree_takes_an_export():
 
 
 def question_of(X, y):
-    tree = bagwood.DecisionTreeRegressor(max_depth=1).fit(pd.DataFrame({"x": X}), y)
+    tree = bagwood.DecisionTreeRegressor(max_depth=1, date_parts=False).fit(
+        pd.DataFrame({"x": X}), y
+    )
     return plot.tree(tree).texts[0].get_text().splitlines()[1:3]
 
 
@@ -120,10 +122,16 @@ def test_calibration_never_flatters_the_training_rows():
     X, _ = data_for(RandomForestClassifier(), rows=2000)
     y = np.random.default_rng(1).random(2000) < 0.5
     model = RandomForestClassifier(20, random_state=0).fit(X[:1000], y[:1000])
-    for rows, title in ((slice(1000), "1,000 out-of-bag rows"), (slice(1000, None), "1,000 rows")):
+    for rows, title in (
+        (slice(1000), "1,000 out-of-bag rows"),
+        (slice(1000, None), "1,000 rows, taken to be held out"),
+    ):
         ax = plot.calibration(model, X[rows], y[rows], n_bins=4)
         assert ax.get_title() == title
         np.testing.assert_allclose(ax.lines[-1].get_ydata(), 0.5, atol=0.1)
+    model.set_params(class_weight="balanced").fit(X, X[:, 0] > 2.3)
+    with pytest.raises(ValueError, match="of class True without a vote"):
+        plot.calibration(model, X, X[:, 0] > 2.3)
 
 
 def test_bootstrap_draws_only_the_samples_that_it_shows(monkeypatch):

@@ -227,6 +227,19 @@ def test_an_explanation_goes_straight_into_shaps_plots(kind):
     assert "blue = colour" in [text.get_text() for text in plt.gcf().axes[0].get_yticklabels()]
 
 
+def test_a_scorer_explains_as_the_model_does(tmp_path):
+    X, y = table_for(RandomForestClassifier())
+    model = make(RandomForestClassifier, n_estimators=3).fit(X, y)
+    model.save(tmp_path / "model")
+    scorer, rows = bagwood.Scorer(tmp_path / "model"), X[sorted(X)].dropna()[:3]
+    np.testing.assert_array_equal(scorer.expected_value_, model.expected_value_)
+    for background in (None, X[:20]):
+        np.testing.assert_array_equal(
+            scorer.shap_values(rows.to_dict("records")[:1], background),
+            model.shap_values(rows, background)[:1],
+        )
+
+
 def test_an_explanation_of_three_classes_names_them():
     X, y = table_for(RandomForestClassifier())
     model = make(RandomForestClassifier, n_estimators=2).fit(X, y)

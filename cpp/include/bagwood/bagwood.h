@@ -134,6 +134,17 @@ int bagwood_query(const bagwood_model* model, const bagwood_table* table, const 
 int bagwood_query_width(const bagwood_model* model, const char* output, const double* arguments,
                         size_t count, size_t* width);
 
+/* `values` is rows by columns by width: how much each column moves each number of a prediction, as
+ * exact Shapley values. They compare a row with the `background`, or if that is null with the
+ * training rows. A call with a few rows keeps up to 256 MiB with the model, to speed up the next.
+ */
+int bagwood_shap_values(const bagwood_model* model, const bagwood_table* table,
+                        const bagwood_table* background, int threads, double* values);
+
+/* Writes the width numbers that those values add up from. */
+int bagwood_expected_value(const bagwood_model* model, const bagwood_table* background, int threads,
+                           double* expected);
+
 #ifdef __cplusplus
 }
 #endif

@@ -116,6 +116,15 @@ class Model {
   void predict(const Table& rows, const Query& query, double* results,
                const Execution& execution = {}) const;
 
+  /// bagwood::shap_values() likewise: rows by columns by forest().shape().width() numbers, against
+  /// the `background` unless that is null.
+  void shap_values(const Table& rows, double* values, const Table* background = nullptr,
+                   const Execution& execution = {}) const;
+
+  /// What those values add up from.
+  std::vector<double> expected_value(const Table* background = nullptr,
+                                     const Execution& execution = {}) const;
+
   /// Writes forest().shape().width() numbers. It allocates nothing and starts no thread.
   template <class T>
   void predict_row(const T* cells, std::size_t size, double* prediction) const {

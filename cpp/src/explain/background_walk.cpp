@@ -171,21 +171,41 @@ class BackgroundWalk {
     for (std::size_t word = 0; word < words_; ++word) {
       failed(word, step.slot) = now[word] = before[word] | (sides[word] ^ flip);
     }
-    const Pair kept[] = {~Pair{}, ~Pair{now[0], now[1]}};
-    const Pair marks[] = {Pair{}, Pair{std::uint64_t{1} << step.slot % 64, 0}};
     Traveller* const first = &travellers_[step.end];
-    Traveller* next = first;
-    for (const Traveller* one = &travellers_[step.first]; one != first; ++one) {
-      const std::uint64_t row = one->identity[1];
-      const std::size_t fails = now[2 + row / 64] >> row % 64 & 1;
-      const Pair partners = one->partners & kept[fails];
-      *next = {partners, one->identity | marks[fails]};
-      next += static_cast<int>((partners[0] | partners[1]) != 0);
-    }
+    Traveller* const next = pass_on(&travellers_[step.first], first, now, step.slot);
     if (next == first) return;
     count_failures({now[0] & ~before[0], now[1] & ~before[1]});
     if (child->is_leaf()) return share_leaf(first, next);
     open(child, step.end, step.end + (next - first));
+  }
+
+  /// Copies the travellers that keep a partner to after `end`, and returns where those stop. They
+  /// are chosen first, since a store to an address that depends on a comparison delays later loads.
+  BAGWOOD_INLINE static Traveller* pass_on(const Traveller* some, Traveller* const end,
+                                           const std::uint64_t* failed, std::uint32_t slot) {
+    const std::uint64_t passing[] = {~failed[0], ~failed[1]};
+    const Pair kept[] = {~Pair{}, Pair{passing[0], passing[1]}};
+    const Pair marks[] = {Pair{}, Pair{std::uint64_t{1} << slot % 64, 0}};
+    const auto fails = [failed](const Traveller& one) -> std::uint64_t {
+      return failed[2 + one.identity[1] / 64] >> one.identity[1] % 64 & 1;
+    };
+    Traveller* next = end;
+    for (std::ptrdiff_t left = end - some; left > 0; left -= 64) {
+      const std::ptrdiff_t count = std::min<std::ptrdiff_t>(left, 64);
+      std::uint64_t chosen = 0;
+      for (const Traveller* one = some + count; one-- != some;) {
+        const std::uint64_t partners =
+            (one->partners[0] & passing[0]) | (one->partners[1] & passing[1]);
+        chosen = 2 * chosen + static_cast<std::uint64_t>(partners >= fails(*one));
+      }
+      for (; chosen != 0; chosen &= chosen - 1) {
+        const Traveller& one = some[__builtin_ctzll(chosen)];
+        const std::uint64_t has_failed = fails(one);
+        *next++ = {one.partners & kept[has_failed], one.identity | marks[has_failed]};
+      }
+      some += count;
+    }
+    return next;
   }
 
   /// Gives the next level its count of each background row's failed columns.

@@ -143,12 +143,21 @@ class GridWalk {
   std::vector<Task> waiting_;
 };
 
-/// Adds `value` at the points that the lists pair, where `sums` has one number for each point.
-BAGWOOD_INLINE void add_at_points(const Lists& lists, std::size_t last_size, double value,
-                                  double* sums) {
-  for (const std::uint32_t last : lists[2]) {
-    for (const std::uint32_t first : lists[1]) sums[first * last_size + last] += value;
+/// Calls add(first, count) for the runs of neighbouring points that the lists pair.
+template <class Add>
+BAGWOOD_INLINE void for_each_run(const Lists& lists, std::size_t last_size, const Add& add) {
+  const bool is_one_axis = last_size == 1;
+  const Span<std::uint32_t> inner = lists[is_one_axis ? 1 : 2];
+  for (std::size_t start = 0, end = 1; start < inner.size; start = end++) {
+    while (end < inner.size && inner[end] == inner[end - 1] + 1) ++end;
+    for (const std::uint32_t outer : lists[is_one_axis ? 2 : 1]) {
+      add(outer * last_size + inner[start], end - start);
+    }
   }
+}
+
+BAGWOOD_INLINE void add_to_each(double* sums, std::size_t count, double value) {
+  for (std::size_t i = 0; i < count; ++i) sums[i] += value;
 }
 
 class Dependence {
@@ -174,8 +183,10 @@ class Dependence {
       for (std::size_t part = 0; worker.next(part);) {
         double* sums = &by_part[part * width_ * grid_.points];
         const auto add = [&](const Lists& lists, std::size_t output, double value) {
-          add_at_points(lists, grid_.last_size(), value * static_cast<double>(lists[0].size),
-                        sums + output * grid_.points);
+          const double total = value * static_cast<double>(lists[0].size);
+          for_each_run(lists, grid_.last_size(), [&](std::size_t first, std::size_t count) {
+            add_to_each(sums + output * grid_.points + first, count, total);
+          });
         };
         for (std::size_t first = 0; first < table_.rows(); first += block) {
           walk.encode_rows(first, std::min(block, table_.rows() - first));
@@ -240,10 +251,10 @@ class Dependence {
     sums.assign(block.count * stride, 0);
     for (std::size_t tree = 0; tree < forest_.size(); ++tree) {
       walk.walk(tree, worker, [&](const Lists& lists, std::size_t index, double value) {
-        for (const std::uint32_t row : lists[0]) {
-          add_at_points(lists, grid_.last_size(), value,
-                        &sums[row * stride + index * grid_.points]);
-        }
+        for_each_run(lists, grid_.last_size(), [&](std::size_t first, std::size_t count) {
+          double* const run = &sums[index * grid_.points + first];
+          for (const std::uint32_t row : lists[0]) add_to_each(run + row * stride, count, value);
+        });
       });
     }
   }

@@ -266,6 +266,105 @@ class Explainer {
   double* sums_ = nullptr;
 };
 
+/// The same walk for one row, with the points in the lanes. It does the same arithmetic in the same
+/// order, so a row's values do not depend on its batch. Spare lanes have points of weight 0.
+template <int Vectors>
+class RowExplainer {
+ public:
+  static constexpr std::size_t kPoints = Vectors * kWidth;
+
+  RowExplainer(const ShapTree& tree, ShapRows& rows)
+      : tree_(tree), rows_(rows), levels_(tree.levels), slots_(tree.slots * kPoints) {
+    for (std::size_t point = 0; point < kPoints; ++point) {
+      const bool is_used = point < tree.quadrature.points.size();
+      times_[point] = is_used ? tree.quadrature.points[point] : 1;
+      weights_[point] = is_used ? tree.quadrature.weights[point] : 0;
+      slots_[point] = 0;
+      levels_[0].reach[point] = levels_[0].chances[0][point] = 1;
+    }
+    levels_[0].followed[0] = 1;
+  }
+
+  void run(std::size_t row) {
+    const ShapMerge* merge = tree_.merges.data();
+    for (const ShapSplit& split : tree_.splits) {
+      open(split, row);
+      for (const ShapMerge* end = tree_.merges.data() + split.end_merge; merge != end; ++merge) {
+        close(*merge);
+      }
+    }
+  }
+
+ private:
+  struct Level {
+    double reach[kPoints];
+    double factor[kPoints];
+    double chances[2][kPoints];  ///< Of going to each side.
+    double followed[2];
+    double shift;
+    double* sums;
+  };
+
+  BAGWOOD_INLINE void open(const ShapSplit& split, std::size_t row) {
+    const Level& parent = levels_[split.branch / 2];
+    Level& level = levels_[split.level()];
+    const auto question = rows_.splitter.ask(split.node, 1, [row](std::size_t) { return row; });
+    const double goes_left = in_register(static_cast<int>(!question.goes_right(row)));
+    const double so_far = levels_[split.earlier / 2].followed[split.earlier % 2];
+    const double share = split.left_share;
+    const double cover = split.cover;
+    const double shift = level.shift = so_far * (goes_left - share);
+    level.followed[0] = so_far * goes_left;
+    level.followed[1] = so_far - so_far * goes_left;
+    level.sums = &rows_.sums[split.column * rows_.width * rows_.group + row];
+#pragma GCC unroll 8
+    for (int v = 0; v < Vectors; ++v) {
+      const Doubles inverse = 1 / (at(times_, v) + cover * (1 - at(times_, v)));
+      const Doubles lean = shift * (at(times_, v) * inverse);
+      store(level.reach + v * kWidth,
+            at(parent.reach, v) * at(parent.chances[split.branch % 2], v));
+      store(level.factor + v * kWidth, at(weights_, v) * cover * inverse * inverse);
+      store(level.chances[0] + v * kWidth, share + lean);
+      store(level.chances[1] + v * kWidth, (1 - share) - lean);
+    }
+  }
+
+  BAGWOOD_INLINE void close(const ShapMerge merge) {
+    const Level& level = levels_[merge.level];
+    double sum = 0;
+#pragma GCC unroll 8
+    for (int v = 0; v < Vectors; ++v) {
+      const Doubles on_left = at(&slots_[merge.left * kPoints], v) + merge.left_constant;
+      const Doubles on_right = at(&slots_[merge.right * kPoints], v) + merge.right_constant;
+      const Doubles difference = on_left - on_right;
+      const Doubles terms = at(level.reach, v) * (difference * at(level.factor, v));
+      for (int lane = 0; lane < kWidth; ++lane) sum += terms[lane];
+      store(&slots_[merge.result * kPoints + v * kWidth],
+            on_right + at(level.chances[0], v) * difference);
+    }
+    level.sums[merge.output * rows_.group] += level.shift * sum;
+  }
+
+  const ShapTree& tree_;
+  ShapRows& rows_;
+  Buffer<Level> levels_;
+  Buffer<double> slots_;
+  double times_[kPoints];
+  double weights_[kPoints];
+};
+
+/// False if the tree needs more than `Most` vectors of points.
+template <int Most>
+bool explain_singly(const ShapTree& tree, ShapRows& rows) {
+  if constexpr (Most > 1) {
+    if (explain_singly<Most - 1>(tree, rows)) return true;
+  }
+  if (tree.quadrature.points.size() > RowExplainer<Most>::kPoints) return false;
+  RowExplainer<Most> explainer(tree, rows);
+  for (std::size_t row = 0; row < rows.splitter.size(); ++row) explainer.run(row);
+  return true;
+}
+
 /// Takes rows from `first` while more than `fewest` are left, and returns where it stopped.
 template <int Vectors, bool Pairs>
 std::size_t explain_rows(const ShapTree& tree, ShapRows& rows, std::size_t first,
@@ -290,6 +389,7 @@ void explain_block(const ShapTree& tree, ShapRows& rows, Worker& worker) {
 void add_shap_values(const ShapTree& tree, ShapRows& rows, Worker& worker) {
   worker.check();
   if (tree.splits.empty()) return;
+  if (!rows.has_pairs && rows.splitter.size() <= 2 && explain_singly<6>(tree, rows)) return;
   (rows.has_pairs ? explain_block<true> : explain_block<false>)(tree, rows, worker);
 }
 

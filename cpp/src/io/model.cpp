@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "bagwood/error.hpp"
+#include "bagwood/explain.hpp"
 #include "base/check.hpp"
 #include "data/cells.hpp"
 #include "kinds/registry.hpp"
@@ -188,6 +189,25 @@ void Model::predict(const Table& rows, const Query& query, double* results,
   check_categories(rows);
   naming_infinity(description(),
                   [&] { bagwood::predict(forest_, rows, query, results, execution); });
+}
+
+void Model::shap_values(const Table& rows, double* values, const Table* background,
+                        const Execution& execution) const {
+  check_categories(rows);
+  const Voting voting = description().voting;
+  naming_infinity(description(), [&] {
+    if (background == nullptr)
+      return bagwood::shap_values(forest_, rows, values, voting, execution);
+    check_categories(*background);
+    bagwood::shap_values(forest_, rows, *background, values, voting, execution);
+  });
+}
+
+std::vector<double> Model::expected_value(const Table* background,
+                                          const Execution& execution) const {
+  const Voting voting = description().voting;
+  return background == nullptr ? bagwood::expected_value(forest_, voting, execution)
+                               : bagwood::expected_value(forest_, *background, voting, execution);
 }
 
 }  // namespace bagwood

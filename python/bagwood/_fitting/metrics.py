@@ -91,8 +91,7 @@ def _by_labels(metric: Callable[..., float], targets: Targets, predicted: Floats
 
 
 def _by_scorer(scorer: Callable[..., float], targets: Targets, predicted: Floats) -> float:
-    kind = _GivenProbabilities if targets.classes else _GivenPredictions
-    return float(scorer(kind(targets.classes), predicted, labels_of(targets)))
+    return float(scorer(_GivenPredictions(targets.classes), predicted, labels_of(targets)))
 
 
 class _GivenPredictions:
@@ -105,13 +104,12 @@ class _GivenPredictions:
     def predict(self, X: Floats) -> Array:
         return predictions(X, self._classes)
 
-    def __sklearn_tags__(self) -> Tags:
-        return Tags("regressor", TargetTags(required=True))
-
-
-class _GivenProbabilities(_GivenPredictions):
     def predict_proba(self, X: Floats) -> Any:
+        if not self._classes:
+            raise ValueError("The metric needs probabilities, but the model is not a classifier.")
         return by_output(X, self._classes)
 
     def __sklearn_tags__(self) -> Tags:
+        if not self._classes:
+            return Tags(None, TargetTags(required=True))
         return Tags("classifier", TargetTags(required=True), classifier_tags=ClassifierTags())

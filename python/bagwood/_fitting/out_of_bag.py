@@ -52,6 +52,9 @@ class OutOfBagScorer:
         return _core.out_of_bag_score(targets.encoded, targets.sizes, None, predictions)
 
     def warn(self, coverage: _core.Coverage, result: str, stacklevel: int) -> None:
+        warnings.warn(self.shortfall(coverage, result), UserWarning, stacklevel=stacklevel + 1)
+
+    def shortfall(self, coverage: _core.Coverage, result: str) -> str:
         """Say how many rows have no vote, and what that means for the result of this name."""
         if coverage.is_enough:
             outcome = f"They are NaN, and {result} leaves them out."
@@ -69,12 +72,11 @@ class OutOfBagScorer:
                 f"{result} is NaN. Lower max_samples, use more estimators or, in a forest, "
                 'class_weight="balanced_subsample"; or score on held-out rows.'
             )
-        message = (
+        return (
             "Some inputs do not have OOB scores. This probably means too few estimators were used "
             f"to compute any reliable oob estimates. {coverage.rows_without_vote} rows were in "
             f"every sample. {outcome}"
         )
-        warnings.warn(message, UserWarning, stacklevel=stacklevel + 1)
 
 
 def check_targets(targets: Targets) -> None:

@@ -43,6 +43,13 @@ class FittedState:
     def is_native(self) -> bool:
         return isinstance(self.members, NativeMembers)
 
+    def require_trees(self, call: str) -> None:
+        """Refuse a call by name unless every member is one of our trees."""
+        if not self.is_native:
+            raise TypeError(
+                f"{call} needs every member of {self.name} to be one of bagwood's trees."
+            )
+
     @property
     def classes(self) -> list[Array]:
         """The labels of each output. Only a classifier has any."""

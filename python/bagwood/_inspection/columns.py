@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from bagwood import _core, _parameters
+from bagwood import _parameters
 from bagwood._core import Kind
 from bagwood._data import frames as _frames
 from bagwood._data.features import Features
@@ -69,8 +69,7 @@ class ReadColumn:
         if not state.is_native:  # Its members read X in their own way.
             features, position = Features(features.take_columns(np.array([position]))), 0
             features.learn([])
-        with features.table() as table:
-            cells = _core.cells_of(table, position)
+        cells = features.encoded_columns()[position][0]
         reading, is_missing = features.schema.get(position, NUMBERS), np.isnan(cells)
         if cells.dtype.kind == "m" or reading.kind in (Kind.timestamp, Kind.duration):
             cells = np.where(is_missing, np.zeros((), cells.dtype), cells).astype(np.int64)
@@ -87,7 +86,7 @@ class ReadColumn:
     @property
     def has_levels(self) -> bool:
         """Whether its values are categories, in an order or not."""
-        return bool(self.reading.is_categorical or self.reading.names)
+        return self.reading.is_categorical or has_names(self.reading)
 
     @cached_property
     def known(self) -> Array:
@@ -100,13 +99,23 @@ class ReadColumn:
         return values
 
 
+def has_names(reading: Column) -> bool:
+    return reading.kind in (Kind.text, Kind.digits)
+
+
 def readable(reading: Column, cells: Array) -> Array:
     """Known cells as a user knows them: names, or the local times of the column's zone."""
     if reading.kind == Kind.duration:
         return cells.astype(np.int64).view("m8[ns]")
     if reading.kind == Kind.timestamp:
-        return cells.astype(np.int64).view("M8[ns]")
-    if not reading.names:
+        instants, zone = cells.astype(np.int64), reading.zone
+        offsets = np.array(zone.offsets, np.int64)
+        local = (
+            instants
+            + 10**9 * offsets[np.searchsorted(zone.transitions, instants // 10**9, "right")]
+        )
+        return np.asarray(local.view("M8[ns]"))
+    if not has_names(reading):
         return cells
     distinct, inverse = np.unique(cells, return_inverse=True)
     names = [reading.name_of(cell) or f"{cell:.17g}" for cell in distinct.tolist()]

@@ -40,6 +40,7 @@ def partial_dependence(
     grid_resolution : int, default=100
         The number of evenly spaced values. A column of categories has each that occurs in X. One
         with fewer distinct values than this has those, and then NaN if any number is missing.
+        Timestamps move on to the next that occurs in X.
     percentiles : pair of floats, default=(0.05, 0.95)
         The shares of the column that lie below the first and the last of the evenly spaced values.
     kind : {"average", "individual", "both"}, default="average"
@@ -125,6 +126,8 @@ def grid_of(
     if np.isclose(low, high, rtol=1e-12, atol=0):  # One value fills the middle of the column.
         low, high = distinct[[0, -1]]
     grid = np.linspace(low, high, resolution)
+    if column.is_time and not column.is_duration:  # A date must not gain a time of day.
+        return np.unique(distinct[np.searchsorted(distinct[:-1], grid)])
     return grid.astype(np.int64) if column.is_time else grid
 
 

@@ -12,7 +12,7 @@ from bagwood._inspection.columns import readable
 from bagwood._inspection.tree_arrays import TreeArrays
 from bagwood._types import Array
 
-_MOST_NAMED = 3  # Categories in a question.
+_MOST_NAMED = 4  # Categories in a question.
 _HALF_A_DAY = 43_200 * 10**9
 
 
@@ -38,7 +38,7 @@ class Questions:
             return name, f"≤ {_derived_value(part, threshold)}"
         if column.kind in (Kind.timestamp, Kind.duration):
             return name, f"≤ {self._time(position, column, threshold)}"
-        if column.names:
+        if column.kind == Kind.text:
             return name, f"≤ {readable(column, np.floor([threshold]))[0]}"
         return name, f"≤ {_number(threshold)}"
 
@@ -59,10 +59,12 @@ class Questions:
         side = np.asarray(left) if is_left else right
         if not len(side):
             return "is missing" if is_left else "is known"
-        names = readable(column, side[:_MOST_NAMED]).tolist()
-        named = ", ".join(f"{one:.15g}" if isinstance(one, float) else one for one in names)
-        more = f" or {len(side) - _MOST_NAMED:,} more" if len(side) > _MOST_NAMED else ""
-        return f"is {'' if is_left else 'not '}{named}{more}"
+        count = len(side) if len(side) <= _MOST_NAMED else _MOST_NAMED - 1
+        names = readable(column, side[:count]).tolist()
+        words = [f"{one:.15g}" if isinstance(one, float) else one for one in names]
+        *others, last = words + [f"{len(side) - count:,} more"] * (len(side) > count)
+        named = f"{', '.join(others)} or {last}" if others else last
+        return f"is {'' if is_left else 'not '}{named}"
 
     def _time(self, position: int, column: Column, threshold: float) -> str:
         [time] = readable(column, np.array([threshold]))

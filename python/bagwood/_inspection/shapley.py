@@ -10,18 +10,20 @@ from bagwood import _core, _parameters
 from bagwood._data import frames as _frames
 from bagwood._data.features import Features
 from bagwood._fitting.state import FittedState
-from bagwood._inspection.columns import ReadColumn
+from bagwood._inspection.columns import ReadColumn, has_names
 from bagwood._serving.column_order import given_labels, in_given_order
 from bagwood._types import Array, Data, Floats
 
 
 def shap_values(state: FittedState, X: Data, background: Data) -> Floats:
     """Rows by the columns of X by width."""
+    state.require_trees("shap_values")
     return _values(state, state.match(X, stacklevel=4), given_labels(X), background)
 
 
 def interaction_values(state: FittedState, X: Data) -> Floats:
     """Rows by the columns of X, twice, by width."""
+    state.require_trees("shap_interaction_values")
     with state.match(X, stacklevel=4).table() as table:
         hard = state.signature.is_hard
         values = _core.shap_interaction_values(state.forest, table, hard, state.threads)
@@ -41,6 +43,7 @@ def explanation(state: FittedState, X: Data, background: Data, label: Any) -> An
         error.add_note("explain needs the extra `shap`: pip install 'bagwood[shap]'")
         raise
 
+    state.require_trees("explain")
     outputs = _chosen_outputs(state, label)
     features, given = state.match(X, stacklevel=4), given_labels(X)
     values = _values(state, features, given, background)[..., outputs]
@@ -97,7 +100,7 @@ def _data(state: FittedState, features: Features, given: Sequence[Hashable] | No
     if _frames.is_sparse(features.data):
         return np.asarray(features.data.toarray())
     columns = [ReadColumn.of(state, features, position) for position in range(features.columns)]
-    are_numbers = not any(column.is_time or column.reading.names for column in columns)
+    are_numbers = not any(column.is_time or has_names(column.reading) for column in columns)
     data = np.empty((features.rows, len(columns) + 1), np.float64 if are_numbers else object)
     data[:, -1] = np.nan
     for position, column in enumerate(columns):

@@ -40,8 +40,7 @@ def similar_rows(model: Any, X: Data, reference: Data, k: int = 5) -> tuple[Arra
     [[2, 2, 2]]
     """
     state = state_of(model)
-    if not state.is_native:
-        raise TypeError("similar_rows needs every member to be one of bagwood's trees.")
+    state.require_trees("similar_rows")
     if _parameters.integer("k", k) < 1:
         _parameters.refuse("k", "at least 1", k)
     with state.match(X).table() as rows, state.match(reference).table() as others:

@@ -134,14 +134,36 @@ class TreeArrays:
         return _columns.match(X, replace(self._signature, labels=None), "the tree")
 
     def left_categories(self, node: int) -> list[Any]:
-        """The categories that a node sends left: their names, or numbers if they were numbers."""
+        """List the categories that a node sends left.
+
+        Parameters
+        ----------
+        node : int
+            An index into the arrays.
+
+        Returns
+        -------
+        list
+            Their names, or numbers if they were numbers. It is empty at any other kind of node.
+        """
         [values] = self.forest.left_categories([node])
         column = self._signature.schema.get(int(self.feature[node]))
         names = [column.name_of(value) if column else None for value in values]
         return [value if name is None else name for name, value in zip(names, values, strict=True)]
 
     def apply(self, X: Data) -> Array:
-        """The leaf that each row reaches."""
+        """Find the leaf that each row reaches.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or frame of shape (n_rows, n_features)
+            Its columns are taken by position.
+
+        Returns
+        -------
+        ndarray of shape (n_rows,)
+            Indices into the arrays.
+        """
         with self._match(X).table() as table:
             return self.forest.apply(table, 0)[:, 0]
 
@@ -164,16 +186,49 @@ class TreeArrays:
         return self.forest.shape().derived_features()[int(self._arrays["derived"][node]) - 1][1]
 
     def predict(self, X: Data) -> Floats:
-        """The `value` of each row's leaf, without the axis of outputs if there is one."""
+        """Give the `value` of each row's leaf.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or frame of shape (n_rows, n_features)
+            Its columns are taken by position.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_outputs, max_n_classes)
+            With one output, that axis is left out.
+        """
         values = self.value[self.apply(X)]
         return values[:, 0] if self.n_outputs == 1 else values
 
     def decision_path(self, X: Data) -> Data:
-        """A sparse matrix of rows by nodes, with 1 where a row passes."""
+        """Find the nodes that each row passes through.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or frame of shape (n_rows, n_features)
+            Its columns are taken by position.
+
+        Returns
+        -------
+        sparse matrix of shape (n_rows, node_count)
+            It has 1 where a row passes.
+        """
         return decision_paths(self.forest, self._match(X), 0)[0]
 
     def compute_feature_importances(self, normalize: bool = True) -> Floats:
-        """Each feature's decrease in impurity, as a share of the total or as it is."""
+        """Add up the decrease in impurity at each column's splits.
+
+        Parameters
+        ----------
+        normalize : bool, default=True
+            Whether to give shares of the total.
+
+        Returns
+        -------
+        ndarray of shape (n_features,)
+            They are all 0 if no split decreased it.
+        """
         shares = self.forest.feature_importances(1)
         if normalize:
             return shares
@@ -181,7 +236,13 @@ class TreeArrays:
         return shares * float(risks[0] - risks[self.children_left < 0].sum())
 
     def compute_node_depths(self) -> Array:
-        """1 for the root."""
+        """Count the nodes on the path to each node.
+
+        Returns
+        -------
+        ndarray of shape (node_count,)
+            It is 1 for the root.
+        """
         depths = np.ones(self.node_count, np.int64)
         for node in np.flatnonzero(self.children_left >= 0):
             depths[[self.children_left[node], self.children_right[node]]] = depths[node] + 1

@@ -30,6 +30,13 @@ class VarianceDecomposition:
     correlation : float
         Between two members that were fitted on the same training set.
     n_train : int
+        The number of rows in each of those training sets.
+
+    Examples
+    --------
+    >>> from bagwood import VarianceDecomposition
+    >>> float(VarianceDecomposition(8.0, 0.25, 1000).ensemble_variance(3))
+    4.0
     """
 
     member_variance: float
@@ -37,7 +44,18 @@ class VarianceDecomposition:
     n_train: int
 
     def ensemble_variance(self, n: Any) -> Any:
-        """The variance of the mean of n members. `n` may be an array, or infinite."""
+        """Give the variance of the mean of some members.
+
+        Parameters
+        ----------
+        n : float or array-like
+            The number of members, which may be infinite.
+
+        Returns
+        -------
+        float or ndarray
+            It has the shape of `n`.
+        """
         if not (np.asarray(n) >= 1).all():
             _parameters.refuse("n", "at least 1", n)
         return self.member_variance * (self.correlation + (1 - self.correlation) / np.asarray(n))
@@ -66,9 +84,15 @@ def variance_decomposition(
         It is not changed, and need not be fitted.
     X, y : the data
     n_splits : int, default=5
+        The number of training sets.
     random_state : int, RandomState or None, default=None
+        Fixes the dealing and the fits.
     sample_weight, groups : array-like of shape (n_rows,), default=None
         As for `fit`. A group stays within one part.
+
+    Returns
+    -------
+    VarianceDecomposition
 
     Examples
     --------

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from typing import Any, Literal, NoReturn
 
@@ -14,6 +14,7 @@ from bagwood._data.features import Features
 from bagwood._data.signature import Signature, by_output, predictions
 from bagwood._data.values import simplify
 from bagwood._serving import rows as _rows
+from bagwood._serving.column_order import given_labels, in_given_order
 from bagwood._types import Array, Data, Floats
 
 _FLOATS = (np.dtype(np.float32), np.dtype(np.float64))
@@ -248,6 +249,45 @@ class Scorer:
         ndarray of shape (n_rows,)
         """
         return self._query(X, "std", [], n_jobs)[:, 0]
+
+    def shap_values(self, X: Data, background: Data = None, n_jobs: int | None = None) -> Any:
+        """Tell how much each column moves each prediction, as the estimator's method does.
+
+        A call with a few rows keeps the unpacked trees, in at most 256 MiB, so that later ones are
+        several times as quick.
+
+        Parameters
+        ----------
+        X : array, sparse matrix, frame, dict of columns, or list of rows
+            One row is a list of one.
+        background : rows in any of those forms, default=None
+            Rows to compare with. With None, the values add up from `expected_value_`.
+        n_jobs : int, default=None
+            The most threads to use. By default a large batch uses every core.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_features), with a last axis for several classes or outputs
+            Its columns are those of X, in their order, and one that the model lacks gets 0.
+        """
+        signature = self._signature
+        with self._table(X, n_jobs) as (table, threads), ExitStack() as stack:
+            others = None
+            if background is not None:
+                others, _ = stack.enter_context(self._table(background, n_jobs))
+            values = _core.shap_values(self._forest, table, others, signature.is_hard, threads)
+        values = in_given_order(values, signature.labels, given_labels(X))
+        return by_output(values, signature.classes)
+
+    @property
+    def expected_value_(self) -> Any:
+        """The prediction when no feature is known: a value for each class or output."""
+        signature, threads = self._signature, _parameters.threads(None)
+        try:
+            expected = _core.expected_value(self._forest, None, signature.is_hard, threads)
+        except _core.InvalidParameterError as error:  # The model has no SHAP values.
+            raise AttributeError(str(error)) from None
+        return by_output(expected, signature.classes) if signature.classes else expected
 
     def _query(self, X: Data, output: str, arguments: list[float], n_jobs: int | None) -> Floats:
         """A further output by its name. A kind of forest that lacks it raises ValueError."""

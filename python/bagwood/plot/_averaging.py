@@ -49,7 +49,7 @@ def bootstrap(
     --------
     >>> from bagwood import plot
     >>> plot.bootstrap(1000, random_state=0).get_title()
-    'A sample leaves out 37% of the rows'
+    'A sample leaves out 36% of the rows'
     """
     for name, count in (("n_members", n_members), ("max_rows", max_rows)):
         if _parameters.integer(name, count) < 1:

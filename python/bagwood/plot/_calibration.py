@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from bagwood import _parameters
 from bagwood._data.targets import Targets
 from bagwood._fitting.dataset import with_classes
+from bagwood._fitting.metrics import metric_for
 from bagwood._fitting.state import FittedState, state_of
 from bagwood._inspection.training import OtherDataError, Training, through_pipeline
 from bagwood._types import Data, Floats
@@ -62,7 +63,7 @@ def calibration(
     state = state_of(estimator)
     if not state.task.has_out_of_bag_score or state.task.own_metric():
         raise TypeError(f"plot.calibration cannot draw {state.name}: it does not predict y itself.")
-    predictions, source = state.average(rows), "rows"
+    predictions, source = state.average(rows), "rows, taken to be held out"
     targets = with_classes(state.task.read_targets(y, len(predictions)), state.classes, "y")
     settings = state.members.provenance[0].settings
     if (settings.rows, settings.targets_digest) == (len(predictions), targets.digest()):
@@ -73,6 +74,9 @@ def calibration(
                 raise
         else:
             predictions, source = training.predict(training.features), "out-of-bag rows"
+            scorer = training.scorer(metric_for(None, state.task, "scoring"))
+            if not (coverage := scorer.coverage(predictions)).is_enough:
+                raise ValueError(scorer.shortfall(coverage, "the calibration"))
     ax = draw_calibration(axes(ax, 5, 4.6), state, targets, predictions, label, n_bins)
     ax.set_title(f"{np.count_nonzero(~np.isnan(predictions[:, 0])):,} {source}")
     return ax

@@ -81,6 +81,7 @@ def partial_dependence(
     'bmi'
     """
     state = state_of(model)
+    state.require_trees("plot.partial_dependence")
     _parameters.choice("kind", kind, dict.fromkeys(["average", "individual", "both"]))
     positions = dependence_columns(state, features)
     if len(positions) == 2 and kind != "average":
@@ -124,7 +125,10 @@ def draw_dependence(
     output, quantity = shown_output(state, label)
     positions, names = list(named), list(named.values())
     columns = [ReadColumn.of(state, features, position) for position in positions]
-    grids = [grid_of(*own, resolution, (0.05, 0.95)) for own in zip(columns, names, strict=True)]
+    grids = [
+        grid_of(column, name, resolution, _shown_range(column))
+        for column, name in zip(columns, names, strict=True)
+    ]
     grids = [
         commonest_levels(column, most_levels) if column.has_levels else grid[grid == grid]
         for column, grid in zip(columns, grids, strict=True)
@@ -161,6 +165,13 @@ def draw_dependence(
     return ax
 
 
+def _shown_range(column: ReadColumn) -> tuple[float, float]:
+    """Leave off the tails. Where one value, such as 0, fills most rows, they are of the others."""
+    commonest = np.unique(column.known, return_counts=True)[1].max(initial=0)
+    tail = 0.05 * (1 - commonest / max(len(column.known), 1))
+    return tail, 1 - tail
+
+
 def _draw_curves(
     ax: Axes, column: ReadColumn, grid: Array, average: Floats, each: Floats, *, shows_mean: bool
 ) -> None:
@@ -175,9 +186,9 @@ def _draw_curves(
     deciles = np.sort(column.known)[np.arange(1, 10) * len(column.known) // 10]
     bottom = ax.get_xaxis_transform()
     ax.vlines(coordinates(column, deciles), 0, 0.03, color="black", linewidth=0.8, transform=bottom)
+    format_axis(ax.xaxis, column)
     if len(grid) <= 8 and not column.is_time and (along == along.round()).all():
         ax.set_xticks(along)
-    format_axis(ax.xaxis, column)
     abbreviate(ax.yaxis)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
-from matplotlib.ticker import FuncFormatter
+from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from bagwood._fitting.state import FittedState
 from bagwood._inspection.columns import ReadColumn, readable
@@ -47,7 +47,7 @@ def shortened(text: object, most: int) -> str:
 
 def legend(ax: Axes, **style: Any) -> None:
     """Matplotlib would leave out a user's label that starts with an underscore."""
-    handles = [one for one in (*ax.lines, *ax.collections) if one.get_label()[:6] != "_child"]
+    handles = [one for one in (*ax.lines, *ax.collections) if str(one.get_label())[:6] != "_child"]
     handles = [one for one in handles if one.get_label() != "_nolegend_"]
     drawn = ax.legend(handles, [" "] * len(handles), **style)
     for text, handle in zip(drawn.get_texts(), handles, strict=True):
@@ -81,7 +81,7 @@ def column_title(column: ReadColumn, name: object, levels: Array | None = None) 
     if column.is_duration:
         return f"{title} ({_unit_of(column)})"
     if levels is not None and (count := len(np.unique(column.known))) > len(levels):
-        return f"{title} (top {len(levels)} of {count:,})"
+        return f"{title} ({len(levels)} commonest of {count:,})"
     return title
 
 
@@ -99,6 +99,7 @@ def format_axis(axis: Axis, column: ReadColumn) -> None:
         axis.set_major_locator(locator)
         axis.set_major_formatter(ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]
     else:
+        axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]))
         abbreviate(axis)
 
 

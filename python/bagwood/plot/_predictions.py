@@ -163,7 +163,10 @@ def members(
     truth = _observed(state, y, features.rows, output)
     series = np.column_stack([(mean if truth is None else truth)[rows], mean[rows], each])
     if is_binned:
-        positions, series = _bin_means(positions, series, 2 * _BINS if is_curve else _BINS)
+        bins = (
+            min(2 * _BINS if is_curve else _BINS, len(rows) // 8) if layout.levels is None else None
+        )
+        positions, series = _bin_means(positions, series, bins)
         quantity = f"mean {quantity}"
 
     ax, along = axes(ax), layout.along(positions)
@@ -188,13 +191,13 @@ def members(
     return ax
 
 
-def _bin_means(positions: Array, series: Floats, bins: int) -> tuple[Array, Floats]:
-    """The middle position and the mean of each bin. `positions` ascend, and ties share a bin."""
-    starts = np.unique(positions, return_index=True)[1]
-    if len(starts) > bins:
-        starts = np.unique(
-            np.searchsorted(positions, positions[np.arange(bins) * len(positions) // bins])
-        )
+def _bin_means(positions: Array, series: Floats, bins: int | None) -> tuple[Array, Floats]:
+    """The middle position and the mean of each bin. `positions` ascend, and ties share a bin.
+
+    Bins have about equal numbers of rows. With None, each position is one.
+    """
+    edges = positions if bins is None else positions[np.arange(bins) * len(positions) // bins]
+    starts = np.unique(np.searchsorted(positions, edges))
     counts = np.diff(starts, append=len(positions))
     return positions[starts + counts // 2], np.add.reduceat(series, starts) / counts[:, None]
 
