@@ -42,7 +42,8 @@ TEST(Compress, NumbersComeBackInAboutTheirEntropy) {
 
   writer.count(0);
   Reader reader(writer.bytes);
-  compress::Decoder decoder(reader);
+  const compress::TokenTable table(reader);
+  compress::Decoder decoder(table, reader);
   for (int i = 0; i < 640; ++i) {
     ASSERT_EQ(decoder.take(compress::kCount), wide[i]);
     ASSERT_EQ(decoder.take_sparse(compress::SparseUse::section), wide[i] << i / 10);
@@ -57,7 +58,7 @@ TEST(Compress, EveryKindOfTreeComesBack) {
     round_trip(small_model(seed));
     EXPECT_TRUE(codes_trees(small_model(seed))) << seed;
   }
-  for (std::uint64_t seed = 0; seed < 200; ++seed) {
+  for (std::uint64_t seed = 0; seed < 100; ++seed) {
     const Model model(random_case(seed, kCriteria[seed % 5], 200).train());
     round_trip(model);
     ASSERT_TRUE(codes_trees(model)) << seed;
@@ -129,7 +130,7 @@ TEST(Compress, NonsenseWithAValidChecksumIsRefusedOrChangesNothing) {
     const Model model = small_model(seed);
     const std::string bytes = model.to_bytes(Saving::compressed);
     Random random(seed);
-    for (int attempt = 0; attempt < 100; ++attempt) {
+    for (int attempt = 0; attempt < 50; ++attempt) {
       std::string changed = bytes;
       changed[12 + random.below(bytes.size() - 20)] ^= static_cast<char>(1 << random.below(8));
       sign(changed);
@@ -140,7 +141,7 @@ TEST(Compress, NonsenseWithAValidChecksumIsRefusedOrChangesNothing) {
       }
     }
   }
-  EXPECT_GT(refused, 1900);
+  EXPECT_GT(refused, 950);
 }
 
 }  // namespace

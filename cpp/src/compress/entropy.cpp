@@ -126,39 +126,37 @@ void Encoder::finish(Writer& writer) {
   writer.put(states);
 }
 
-Decoder::Decoder(Reader& reader) {
-  read_frequencies(BitReader(reader.text()));
-  bits_ = BitReader(reader.text());
-  words_ = reader.text();
-  state_ = reader.take<std::uint32_t>();
-  other_state_ = reader.take<std::uint32_t>();
-}
-
-/// Unused contexts share the first kSlots slots, which give 0.
-void Decoder::read_frequencies(BitReader bits) {
-  const auto add_slots = [this](const Levels& levels) {
+TokenTable::TokenTable(Reader& reader) : slots_((kContextCount + 1) * kSlots) {
+  Slot* next = slots_.data();
+  const auto add_slots = [&next](const Levels& levels) {
     const ByToken<std::uint32_t> frequencies = frequencies_of(levels);
-    slots_.resize(slots_.size() + kSlots);
-    Slot* next = &slots_[slots_.size() - kSlots];
     for (std::uint32_t token = 0; token < kTokens; ++token) {
-      Slot slot{frequencies[token], 0, token < kOwnTokens ? token : 4 + token % 4,
-                static_cast<std::uint32_t>(low_bits_of(token))};
-      for (; slot.offset < slot.frequency; ++slot.offset) *next++ = slot;
+      const std::uint32_t top = token < kOwnTokens ? token : 4 + token % 4;
+      for (std::uint32_t offset = 0; offset < frequencies[token]; ++offset) {
+        *next++ = {static_cast<std::uint32_t>(low_bits_of(token)), top, offset, frequencies[token]};
+      }
     }
+    return next - kSlots;
   };
-  slots_.reserve((kContextCount + 1) * kSlots);
-  add_slots({});
-  for (std::uint32_t& first : first_slots_) {
+  slots_of_.fill(add_slots({}));  // An unused context gives 0.
+  BitReader bits(reader.text());
+  for (const Slot*& slots : slots_of_) {
     if (bits.take(1) == 0) continue;
     Levels levels{};
     for (std::size_t token = 0, last = bits.take(8); token <= last; ++token) {
       levels[token] = static_cast<std::uint8_t>(bits.take(1) != 0 ? bits.take(kLevelBits) : 0);
     }
-    first = static_cast<std::uint32_t>(slots_.size());
-    add_slots(levels);
+    slots = add_slots(levels);
   }
   expect(bits.is_at_end(), "its frequencies have the wrong length");
 }
+
+Decoder::Decoder(const TokenTable& table, Reader& reader)
+    : table_(&table),
+      bits_(reader.text()),
+      words_(reader.text()),
+      state_(reader.take<std::uint32_t>()),
+      other_state_(reader.take<std::uint32_t>()) {}
 
 std::uint64_t Decoder::take_sparse(SparseUse use) {
   const std::uint64_t zeros_and_one = take(kZeros + static_cast<Context>(use));

@@ -14,6 +14,7 @@
 
 #include "base/bits.hpp"
 #include "base/bytes.hpp"
+#include "base/memory.hpp"
 #include "compress/contexts.hpp"
 
 namespace bagwood::compress {
@@ -74,7 +75,7 @@ class BitReader {
 
  private:
   BAGWOOD_INLINE std::uint64_t take_few(int count) {
-    const char* at = bytes_.data() + std::min(position_ / 8, bytes_.size());
+    const char* at = bytes_.data() + (position_ / 8 < bytes_.size() ? position_ / 8 : 0);
     const std::uint64_t bits = read_unaligned<std::uint64_t>(at) >> position_ % 8;
     position_ += count;
     return bits & ((std::uint64_t{1} << count) - 1);
@@ -90,7 +91,7 @@ class Encoder {
   void put_sparse(SparseUse use, std::uint64_t number);
   void put_bit(bool bit) { bits_.put(static_cast<std::uint64_t>(bit), 1); }
 
-  /// Writes what a Decoder reads.
+  /// Writes what a TokenTable and then a Decoder read.
   void finish(Writer& writer);
 
  private:
@@ -103,49 +104,74 @@ class Encoder {
   BitWriter bits_;
 };
 
+/// The frequencies of every context, as a table from a state to its next token.
+class TokenTable {
+ public:
+  /// One of the kSlots remainders of a state, and the token that owns it.
+  struct Slot {
+    std::uint32_t low_bits : 6;
+    std::uint32_t top : 4;      ///< The number's bits that the token gives.
+    std::uint32_t offset : 11;  ///< Among the token's slots.
+    std::uint32_t frequency : 11;
+  };
+
+  explicit TokenTable(Reader& reader);
+
+  BAGWOOD_INLINE Slot at(Context context, std::uint32_t state) const {
+    return slots_of_[context][state % kSlots];
+  }
+
+ private:
+  Buffer<Slot> slots_;
+  std::array<const Slot*, kContextCount> slots_of_{};
+};
+
 /// Whatever the bytes, it gives some numbers and reads nothing beyond them. Only expect_end() tells
 /// whether they made sense, so callers must bound their loops by what they have room to write.
 class Decoder {
  public:
-  /// The reader's bytes must outlive it, and be followed by 8 more that may be read.
-  explicit Decoder(Reader& reader);
+  /// The reader has just read the table. Both must outlive it, and 8 more bytes must be readable
+  /// after the reader's.
+  Decoder(const TokenTable& table, Reader& reader);
 
-  BAGWOOD_INLINE std::uint64_t take(Context context) {
-    const Slot slot = slots_[first_slots_[context] + state_ % kSlots];
-    const std::uint32_t state = slot.frequency * (state_ >> kPrecision) + slot.offset;
-    // Whether a state runs low cannot be predicted, so there is no branch on it.
-    const auto is_low = static_cast<std::uint32_t>(state < kLeastState);
-    const auto word = read_unaligned<std::uint16_t>(words_.data() + std::min(read_, words_.size()));
-    read_ += 2 * is_low;
-    state_ = other_state_;
-    other_state_ = state << (16 * is_low) | (word & (0 - is_low));
-    return std::uint64_t{slot.top} << slot.low_bits | bits_.take(slot.low_bits);
+  BAGWOOD_INLINE std::uint64_t take(Context context) { return number_of(take_token(context)); }
+
+  /// The same, but quicker where most numbers are below kOwnTokens.
+  BAGWOOD_INLINE std::uint64_t take_small(Context context) {
+    const TokenTable::Slot slot = take_token(context);
+    return slot.low_bits == 0 ? slot.top : number_of(slot);
   }
 
   std::uint64_t take_sparse(SparseUse use);
-  bool take_bit() { return bits_.take(1) != 0; }
+  BAGWOOD_INLINE bool take_bit() { return bits_.take(1) != 0; }
 
   /// Throws FormatError unless exactly the numbers that were written have been taken.
   void expect_end() const;
 
  private:
-  /// One of the kSlots remainders of a state, and the token that owns it.
-  struct Slot {
-    std::uint32_t frequency : 11;
-    std::uint32_t offset : 11;  ///< Among the token's slots.
-    std::uint32_t top : 4;      ///< The number's bits that the token gives.
-    std::uint32_t low_bits : 6;
-  };
+  BAGWOOD_INLINE TokenTable::Slot take_token(Context context) {
+    const TokenTable::Slot slot = table_->at(context, state_);
+    const std::uint32_t state = slot.frequency * (state_ >> kPrecision) + slot.offset;
+    // Whether a state runs low cannot be predicted, so there is no branch on it.
+    const auto is_low = static_cast<std::uint32_t>(state < kLeastState);
+    const std::size_t at = read_ < words_.size() ? read_ : 0;
+    const auto word = read_unaligned<std::uint16_t>(words_.data() + at);
+    read_ += 2 * is_low;
+    state_ = other_state_;
+    other_state_ = state << (16 * is_low) | (word & (0 - is_low));
+    return slot;
+  }
 
-  void read_frequencies(BitReader bits);
+  BAGWOOD_INLINE std::uint64_t number_of(TokenTable::Slot slot) {
+    return std::uint64_t{slot.top} << slot.low_bits | bits_.take(slot.low_bits);
+  }
 
-  std::vector<Slot> slots_;
-  std::array<std::uint32_t, kContextCount> first_slots_{};
-  BitReader bits_{{}};
+  const TokenTable* table_;
+  BitReader bits_;
   std::string_view words_;
+  std::uint32_t state_;
+  std::uint32_t other_state_;
   std::size_t read_ = 0;
-  std::uint32_t state_ = 0;
-  std::uint32_t other_state_ = 0;
 };
 
 }  // namespace bagwood::compress

@@ -126,7 +126,7 @@ class TreeDecoder {
     std::uint64_t index = 0;
     waiting_.clear();
     for (Node* node = nodes_.extend(1);;) {
-      index = decoder_.take(node_context(index));
+      index = decoder_.take_small(node_context(index));
       const auto type = bit_cast<NodeType>(types_.at(index));
       if (type.is_leaf()) {
         *node = {take_leaf(type), 0};
@@ -172,10 +172,11 @@ class TreeDecoder {
   }
 
   BAGWOOD_INLINE void take_record(NodeType type) {
-    const auto rows =
-        static_cast<std::uint32_t>(decoder_.take(kRows + (type.role == Role::class_leaf ? 0 : 1)));
+    const auto rows = static_cast<std::uint32_t>(
+        decoder_.take_small(kRows + (type.role == Role::class_leaf ? 0 : 1)));
     const bool is_real = type.has_real_weight != 0;
-    weight_ = is_real ? 0 : static_cast<std::uint32_t>(rows + decoder_.take(repeats_context(rows)));
+    weight_ =
+        is_real ? 0 : static_cast<std::uint32_t>(rows + decoder_.take_small(repeats_context(rows)));
     std::uint8_t* const start = statistics_.data() + statistics_.size();
     if (!is_real && type.has_impurity == 0) {
       statistics_.extend(write_record(start, PureCounts{rows, weight_}) - start);

@@ -85,7 +85,8 @@ Contents expand_model(std::string_view compressed) {
          "the size that it would expand to is out of range");
   require_memory(static_cast<double>(sizes.plain()), "Opening the compressed model");
   const std::string_view plain_checksum = reader.skip(kChecksumSize);
-  compress::Decoder decoder(reader);
+  const compress::TokenTable table(reader);
+  compress::Decoder decoder(table, reader);
   const std::string_view padding = reader.skip(reader.left());
   expect(padding.empty() || (body.size() == sizes.least_body() &&
                              padding.find_first_not_of('\0') == std::string_view::npos),
