@@ -15,6 +15,7 @@ nav:
   - categories.md
   - derived.md
   - scoring.md
+  - exports.md
   - cpp.md
   - understanding.md
   - averaging.md

@@ -15,10 +15,11 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        python: ["3.11", "3.13"]
+        python: ["3.11", "3.14"]
         script: [.ci/run, scripts/check-packages]
         include:
           - {python: "3.12", script: scripts/check-platforms}
+          - {python: "3.11", script: scripts/check-floors}
     steps:
       - uses: actions/checkout@v5
       - uses: actions/setup-python@v6
@@ -26,13 +27,20 @@ jobs:
           python-version: ${{ matrix.python }}
       - run: ${{ matrix.script }}
 
+  # The wheel for Windows is otherwise built only for a release.
+  windows:
+    runs-on: windows-2025
+    steps:
+      - uses: actions/checkout@v5
+      - run: pipx run cibuildwheel --only cp313-win_amd64
+
   wheels:
     if: startsWith(github.ref, 'refs/tags/')
     runs-on: ${{ matrix.os }}
     strategy:
       fail-fast: false
       matrix:
-        os: [ubuntu-24.04, ubuntu-24.04-arm, macos-15]
+        os: [ubuntu-24.04, ubuntu-24.04-arm, macos-15, windows-2025]
     steps:
       - uses: actions/checkout@v5
       - run: pipx run cibuildwheel --output-dir dist

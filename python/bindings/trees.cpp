@@ -101,6 +101,11 @@ void register_trees(py::module_& module, py::class_<Forest>& forests) {
       .def_readonly("id_columns", &Shape::id_columns)
       .def("is_oblique", &Shape::is_oblique)
       .def("derived_features", &derived_features)
+      .def("zone_of",
+           [](const Shape& shape, std::size_t feature) {
+             const auto& zone = shape.derived_features().at(feature - shape.features).zone;
+             return zone ? *zone : TimeZone();
+           })
       .def("category_values", [](const Shape& shape) {
         py::dict all;
         for (const auto& [feature, values] : shape.category_values())

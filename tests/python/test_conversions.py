@@ -1,8 +1,6 @@
 """Models from and to scikit-learn, and to ONNX, against those libraries themselves."""
 
 import numpy as np
-import onnx
-import onnxruntime
 import pandas as pd
 import pytest
 import sklearn.ensemble
@@ -20,6 +18,7 @@ from bagwood import (
     from_sklearn,
 )
 from common import BAGS, ENSEMBLES, ESTIMATORS, FORESTS, TREES, data_for, make, scores_of, trees_of
+from onnx_runs import run_onnx
 
 has_categories = pytest.mark.skipif(
     "categorical_features" not in sklearn.tree.DecisionTreeRegressor().get_params(),
@@ -34,7 +33,7 @@ def theirs(kind, **parameters):
     )
 
 
-def with_gaps(X, seed=0):
+def with_missing(X, seed=0):
     return np.where(np.random.default_rng(seed).random(X.shape) < 0.1, np.nan, X)
 
 
@@ -48,19 +47,11 @@ def around_thresholds(model, X):
         [-1, -0.5, 0, 0.5, 1], cells.shape
     )
     cells = np.where(rng.random(cells.shape) < 0.3, cells, between)
-    return with_gaps(np.nextafter(cells, cells + rng.integers(-1, 2, cells.shape)))
+    return with_missing(np.nextafter(cells, cells + rng.integers(-1, 2, cells.shape)))
 
 
 def assert_same_answers(first, second, X):
     np.testing.assert_allclose(scores_of(first, X), scores_of(second, X), rtol=0, atol=1e-12)
-
-
-def run_onnx(model, X):
-    graph = model.to_onnx()
-    onnx.checker.check_model(graph, full_check=True)
-    return onnxruntime.InferenceSession(graph.SerializeToString()).run(
-        None, {"X": np.asarray(X, float)}
-    )
 
 
 @pytest.mark.parametrize("kind", ESTIMATORS)
@@ -69,7 +60,7 @@ def test_an_import_predicts_what_the_original_does(kind, tmp_path):
     settings = (
         {"max_features": 2, "bootstrap_features": True} if kind in BAGS else {"max_leaf_nodes": 30}
     )
-    original = theirs(kind, **settings).fit(with_gaps(X), y)
+    original = theirs(kind, **settings).fit(with_missing(X), y)
     model = from_sklearn(original)
     model.save(tmp_path / "model")
     rows = around_thresholds(original, X)
@@ -151,7 +142,7 @@ def test_exports_predict_what_the_model_does(kind, classes):
     X, y = data_for(kind(), classes=classes)
     y = np.array(list("vwxyz"))[y] if is_classifier(kind()) else y
     model = make(kind, max_features="third", **({} if kind in BAGS else {"min_samples_leaf": 3}))
-    model.fit(with_gaps(X), y)
+    model.fit(with_missing(X), y)
     rows = around_thresholds(model, X) if classes > 1 else X
     floats = rows.astype(np.float32)
     exported = model.to_sklearn()
@@ -197,8 +188,8 @@ def test_scikit_learns_tools_take_an_export():
 @pytest.mark.parametrize(
     ("cells", "refused_by"),
     [
-        (["a", "b"], {"to_sklearn", "to_onnx"}),
-        (pd.to_datetime(["2024-01-01", "2025-01-01"]), {"to_sklearn", "to_onnx"}),
+        (["a", "b"], {"to_sklearn"}),
+        (pd.to_datetime(["2024-01-01", "2025-01-01"]), {"to_sklearn"}),
         ([2**60, 2**60 + 1], {"to_sklearn", "to_onnx"}),
         ([20240131, 20240132], {"to_sklearn"}),
     ],
@@ -211,3 +202,21 @@ def test_a_column_that_an_export_would_change_is_named(cells, refused_by):
             getattr(model, method)()
     if "to_onnx" not in refused_by:
         assert run_onnx(model, X)[0].tolist() == [0, 1]
+
+
+def test_one_split_between_codes_that_float32_merges_is_enough_to_refuse_a_column():
+    rng = np.random.default_rng(0)
+    codes = np.r_[np.repeat([20240132, 20240133], 1000), np.arange(1000)]
+    X = pd.DataFrame({"code": codes})
+    model = bagwood.DecisionTreeRegressor().fit(X, 9 * (codes == 20240133) + rng.random(3000))
+    assert model.tree_.node_count > 1000
+    with pytest.raises(ValueError, match="'code' has splits between values that float32"):
+        model.to_sklearn()
+
+
+def test_neighbours_that_float32_merges_by_chance_are_not_refused():
+    rng = np.random.default_rng(0)
+    X = 10 + rng.random((3000, 2))
+    model = make(RandomForestRegressor).fit(X, rng.random(3000))
+    assert any((tree.threshold.astype("f") != tree.threshold).any() for tree in trees_of(model))
+    np.testing.assert_allclose(model.to_sklearn().predict(X), model.predict(X.astype("f")))

@@ -118,13 +118,16 @@ class Estimator(BaseEstimator):
     def to_onnx(self) -> "onnx.ModelProto":
         """Convert the model to ONNX. It needs bagwood's extra `onnx`.
 
-        A column of categories or dates, or one whose splits need more than float64, is refused by
-        name.
+        What the graph could not compute exactly is refused, by the name of the column or of the
+        kind of model.
 
         Returns
         -------
         onnx.ModelProto
-            It takes a float64 matrix, and gives the prediction and a classifier's probabilities.
+            It gives `prediction`, and a classifier's `probabilities`. A model of plain numbers
+            takes one float64 matrix, `X`. One with categories or dates takes a vector for each
+            column, under its name: text as strings, times as int64 nanoseconds, and the rest as
+            float64.
         """
         from bagwood._exchange.to_onnx import to_onnx
 

@@ -10,13 +10,15 @@ import sklearn.tree
 from sklearn.base import clone
 from sklearn.tree import _tree
 
-from bagwood import _parameters
-from bagwood._exchange import arrays as _export
+from bagwood import _core, _parameters
+from bagwood._exchange.exportable import refuse_column, refuse_kind
 from bagwood._fitting import catalog
 from bagwood._fitting.member_list import estimators_of
-from bagwood._fitting.state import state_of
+from bagwood._fitting.state import FittedState, state_of
 from bagwood._fitting.task import padded
 from bagwood._types import Array
+
+Arrays = dict[str, Array]
 
 BAGS = ("BaggingClassifier", "BaggingRegressor")
 _FORESTS = (
@@ -37,26 +39,16 @@ FIELDS = {"left_child": "children_left", "right_child": "children_right"}
 
 # Values a few float32 steps apart meet by chance in any float64 column, about once in 10,000
 # splits. A column that needs its precision, such as a date or an id, has far more such splits.
-_MOST_FINE_SPLITS = 0.01
+# Whole numbers are often codes that many rows share, so there a split counts by its rows too.
+_BY_CHANCE = 0.01
 
 
 def to_sklearn(model: Any) -> Any:
     state = state_of(model)
     forest, features = state.forest, state.signature.size
-    if forest.shape().is_oblique():
-        raise ValueError(
-            "An oblique forest splits on sums of columns, which scikit-learn's trees cannot. Use "
-            "Scorer, or fit a forest that is not oblique."
-        )
-    _export.refuse_other_than_numbers(state, "scikit-learn")
-    trees = list(_export.arrays_of(state, forest))
-    _export.refuse_fine_splits(
-        state,
-        trees,
-        _needs_more_than_float32,
-        _MOST_FINE_SPLITS,
-        "float32 cannot tell apart, and scikit-learn rounds to float32",
-    )
+    _require_plain_trees(model, state)
+    trees = _arrays_of(state, forest)
+    _require_float32_to_suffice(state, trees)
     theirs = _their_twin(model, features)
     for name, value in theirs.get_params().items():  # scikit-learn takes no constraints by name.
         if name.endswith("monotonic_cst") and isinstance(value, Mapping):
@@ -72,7 +64,7 @@ def to_sklearn(model: Any) -> Any:
     theirs.estimators_ = []
     for member, tree in zip(estimators_of(state), trees, strict=True):
         if is_bag:  # It gives each member its own columns.
-            [tree] = _export.arrays_of(state, member.tree_.forest)
+            [tree] = _arrays_of(state, member.tree_.forest)
         twin = _their_twin(member, member.n_features_in_ if is_bag else features)
         theirs.estimators_.append(
             _export_tree(member, tree, twin.set_params(monotonic_cst=None), positions)
@@ -126,10 +118,58 @@ def _with_integer_classes(member: Any) -> Any:
     return member
 
 
-def _needs_more_than_float32(tree: _export.Arrays) -> Array:
-    with np.errstate(over="ignore"):
-        is_rounded = tree["threshold"].astype(np.float32) != tree["threshold"]
-    return np.asarray(is_rounded | (tree["threshold_remainder"] != 0))
+def _require_plain_trees(model: Any, state: FittedState) -> None:
+    shape = state.forest.shape()
+    if shape.is_oblique():
+        refuse_kind(state, "scikit-learn", "its oblique trees split on sums of columns")
+    if not state.forest.is_mean_of_trees or not isinstance(model, tuple(THEIR_CLASSES)):
+        refuse_kind(state, "scikit-learn", "scikit-learn has no such model")
+    for index, column in state.signature.schema.items():
+        if column.is_categorical or column.kind not in (_core.Kind.number, None):
+            what = "categories" if column.is_categorical or column.names else "dates or durations"
+            reason = f"holds {what}, but scikit-learn's trees take plain numbers"
+            refuse_column(state, index, reason, "Encode it as numbers")
+    for kind, [(index, _, _)] in shape.derived_features():
+        refuse_column(state, index, f"is split by {kind}, which scikit-learn cannot compute")
+
+
+def _arrays_of(state: FittedState, forest: _core.Forest) -> list[Arrays]:
+    """Values are nodes by width. Under hard voting, a leaf's value is its vote."""
+    trees = [forest.member(index).node_arrays() for index in range(len(forest))]
+    for tree in trees:
+        tree["value"] = tree["value"].reshape(len(tree["feature"]), -1)
+        if state.signature.is_hard:
+            leaves = np.flatnonzero(tree["children_left"] < 0)
+            for output in np.split(tree["value"], np.cumsum(state.sizes)[:-1], axis=1):
+                votes = output[leaves].argmax(axis=1)
+                output[leaves] = 0
+                output[leaves, votes] = 1
+    return trees
+
+
+def _require_float32_to_suffice(state: FittedState, trees: list[Arrays]) -> None:
+    """A threshold that is no float32 lies between values that float32 may not tell apart."""
+    splits, fine_splits, rows, rows_at_whole_numbers = counts = np.zeros((4, state.signature.size))
+    for tree in trees:
+        is_split = tree["children_left"] >= 0
+        threshold, size = tree["threshold"][is_split], tree["n_node_samples"][is_split]
+        with np.errstate(over="ignore"):
+            is_fine = threshold.astype(np.float32) != threshold
+            is_fine |= tree["threshold_remainder"][is_split] != 0
+            is_whole = np.floor(2 * threshold) == 2 * threshold
+        for count, added in zip(
+            counts, (1, is_fine, size, size * (is_fine & is_whole)), strict=True
+        ):
+            np.add.at(count, tree["feature"][is_split], added)
+    too_many = (fine_splits > _BY_CHANCE * splits) | (rows_at_whole_numbers > _BY_CHANCE * rows)
+    for column in np.flatnonzero(too_many).tolist():
+        refuse_column(
+            state,
+            column,
+            "has splits between values that float32 cannot tell apart, and scikit-learn rounds to "
+            "float32",
+            "Subtract an offset from it",
+        )
 
 
 def _set_outputs(theirs: Any, classes: list[Array], outputs: int) -> None:
@@ -139,7 +179,7 @@ def _set_outputs(theirs: Any, classes: list[Array], outputs: int) -> None:
         theirs.n_classes_ = len(classes[0]) if outputs == 1 else np.array(list(map(len, classes)))
 
 
-def _export_tree(ours: Any, arrays: _export.Arrays, theirs: Any, classes: list[Array]) -> Any:
+def _export_tree(ours: Any, arrays: Arrays, theirs: Any, classes: list[Array]) -> Any:
     sizes = ours.tree_.n_classes
     nodes = np.zeros(len(arrays["feature"]), _tree.NODE_DTYPE)
     for field in nodes.dtype.names or ():
