@@ -122,7 +122,8 @@ def test_a_column_may_have_any_name(name):
     ],
 )
 def test_times_that_the_input_cannot_give_are_refused(cells):
-    model = DecisionTreeRegressor().fit(pd.DataFrame({"when": cells}), [0, 1])
+    X = pd.DataFrame({"when": cells})
+    model = DecisionTreeRegressor(date_parts=isinstance(cells, list)).fit(X, [0, 1])
     with pytest.raises(ValueError, match="Column 'when' has"):
         model.to_onnx()
 
