@@ -7,6 +7,7 @@ import csv
 import ctypes
 import sys
 from pathlib import Path
+from uuid import UUID
 
 import duckdb
 import numpy as np
@@ -32,6 +33,7 @@ X = pd.DataFrame(
         "colour": rng.choice(["red", "grün", "a long name, for a view"], rows),
         "shop": pd.Categorical(np.char.add("shop ", rng.integers(60, size=rows).astype(str))),
         "postcode": [f"{code:05}" for code in rng.integers(40, size=rows) * 500],
+        "customer": [UUID(int=7**44 * int(code)) for code in rng.integers(20, size=rows)],
         "day": times.date,
         "paid": times.tz_localize("UTC").tz_convert("Europe/Oslo"),
         "wait": pd.to_timedelta(rng.integers(10**6, size=rows), "s"),
@@ -52,9 +54,10 @@ def check(name, score, *arguments):
 
 backwards = X.iloc[:, ::-1].assign(unused=[[1]] * rows)
 table = pa.Table.from_pandas(backwards)
+assert table["customer"].type == pa.uuid()
 for name, source in {
     "pyarrow": pa.Table.from_batches(table.to_batches(701)),
-    "Polars": pl.from_pandas(backwards),
+    "Polars": pl.from_pandas(backwards.astype({"customer": "string"})),
     "DuckDB": duckdb.from_arrow(table).project("* replace (price::decimal(9, 2) as price)"),
 }.items():
     stream = source.__arrow_c_stream__()

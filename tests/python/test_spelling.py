@@ -69,6 +69,8 @@ def european(text):
         "{:.2f}%".format,
         "{:.2f} kg".format,
         "{:.2f}kg".format,
+        "{:.2f}yrs".format,
+        "{:.2f} sq ft".format,
         lambda x: european(f"{x:.2f}"),
         lambda x: european(f"{x:,.2f} €"),
         lambda x: f"{x:,.2f}".replace(",", "\N{NARROW NO-BREAK SPACE}").replace(
@@ -132,6 +134,8 @@ def test_months_quarters_weeks_and_clocks():
         assert_reads_as(TIMES.strftime(form), TIMES.to_period("M"))
     assert_reads_as(TIMES.to_period("Q").astype(str), TIMES.to_period("Q"))
     assert_reads_as(TIMES.strftime("%G-W%V"), TIMES.to_period("W"))
+    assert_reads_as(TIMES.strftime("%Y-%m-%dT%H"), TIMES.floor("h"))
+    assert_reads_as(map(datetime.datetime.ctime, TIMES.to_pydatetime()), TIMES)
     assert_reads_as(TIMES.strftime("%H:%M"), TIMES.time)
     assert_reads_as((TIMES - TIMES[0]).astype(str), TIMES - TIMES[0])
 
@@ -198,6 +202,8 @@ def test_one_error_names_every_ambiguous_column(frame):
         lambda n: f"{n + 1} Main Street",
         lambda n: f"{n // 6 + 1}{'ABCDEK'[n % 6]}",
         lambda n: f"A{n}",
+        lambda n: f"{n}{['st', 'nd', 'rd', 'th'][min(n - 1, 3)]}",
+        lambda n: f"{5 * n}-",
         lambda n: f"{2000 + n % 14}-{n % 14 + 1:02}",
         lambda n: f"1.{n % 12}.{n // 12 + 5}",
         lambda n: f"10.0.{n % 7}.{n}",

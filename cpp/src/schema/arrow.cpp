@@ -17,11 +17,6 @@ using Layout = ArrowType::Layout;
 
 constexpr std::int64_t kDictionaryIsOrdered = 1;
 
-std::string_view format_of(const ArrowSchema* schema) {
-  if (schema == nullptr || schema->format == nullptr) ArrowCells::refuse("it has no format");
-  return schema->format;
-}
-
 /// Calls visit(cells, row in the chunk, row in the column) for every row.
 template <class Visit>
 void for_each_row(const ArrowType& type, const Chunks& chunks, const Visit& visit) {
@@ -122,8 +117,8 @@ RawColumn read_values(const ArrowType& type, const Chunks& chunks, std::size_t r
 RawColumn read_dictionary(const ArrowSchema& schema, const Chunks& chunks, std::size_t rows,
                           const Zone& zone) {
   constexpr std::int32_t kUnread = -2;
-  const ArrowType index_type(format_of(&schema));
-  const ArrowType type(format_of(schema.dictionary), zone);
+  const ArrowType index_type(&schema);
+  const ArrowType type(schema.dictionary, zone);
   if (index_type.layout != Layout::number || schema.dictionary->dictionary != nullptr) {
     ArrowCells::refuse("its indices are not integers, or its values are indices");
   }
@@ -156,8 +151,8 @@ RawColumn read_dictionary(const ArrowSchema& schema, const Chunks& chunks, std::
 RawColumn read_runs(const ArrowSchema& schema, const Chunks& chunks, std::size_t rows,
                     const Zone& zone) {
   if (schema.n_children != 2 || schema.children == nullptr) ArrowCells::refuse("it lacks its runs");
-  const ArrowType end_type(format_of(schema.children[0]));
-  const ArrowType type(format_of(schema.children[1]), zone);
+  const ArrowType end_type(schema.children[0]);
+  const ArrowType type(schema.children[1], zone);
   if (end_type.layout != Layout::number || schema.children[1]->dictionary != nullptr) {
     ArrowCells::refuse("its runs do not end at integers, or its values are indices");
   }
@@ -205,7 +200,7 @@ RawColumn RawColumn::of_arrow(const ArrowSchema& schema, const Chunks& chunks, c
   }
   if (schema.dictionary != nullptr) return read_dictionary(schema, chunks, rows, zone);
   if (format_of(&schema) == "+r") return read_runs(schema, chunks, rows, zone);
-  const ArrowType type(format_of(&schema), zone);
+  const ArrowType type(&schema, zone);
   if (type.layout == Layout::number) return read_numbers(type, chunks, rows);
   if (type.layout == Layout::time) return read_times(type, chunks, rows);
   if (type.layout <= Layout::decimal) {

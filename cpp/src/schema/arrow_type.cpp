@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <utility>
 
 #include "base/calendar.hpp"
 #include "base/check.hpp"
@@ -76,6 +77,33 @@ Value decimal_at(const char* cell, const ArrowType& type, std::string& digits) {
   return {Value::Type::decimal, 0, 0, 0, digits};
 }
 
+/// Metadata is a count of pairs, in which each key and value is a length and then its bytes.
+std::string_view extension_name(const char* metadata) {
+  if (metadata == nullptr) return {};
+  const auto take_length = [&] {
+    return read_unaligned<std::uint32_t>(std::exchange(metadata, metadata + 4));
+  };
+  const auto take_text = [&] {
+    const std::uint32_t size = take_length();
+    return std::string_view(std::exchange(metadata, metadata + size), size);
+  };
+  for (std::uint32_t left = take_length(); left > 0; --left) {
+    const std::string_view key = take_text();
+    const std::string_view value = take_text();
+    if (key == "ARROW:extension:name") return value;
+  }
+  return {};
+}
+
+Value uuid_at(const char* cell, std::string& digits) {
+  digits.clear();
+  for (int i = 0; i < 16; ++i) {
+    if (i == 4 || i == 6 || i == 8 || i == 10) digits += '-';
+    digits += {"0123456789abcdef"[cell[i] >> 4 & 15], "0123456789abcdef"[cell[i] & 15]};
+  }
+  return Value::of_text(digits);
+}
+
 /// Months, days and nanoseconds, as DuckDB gives a duration.
 Value interval_at(const char* cell) {
   require<ColumnError>(read_unaligned<std::int32_t>(cell) == 0,
@@ -87,7 +115,13 @@ Value interval_at(const char* cell) {
 
 }  // namespace
 
-ArrowType::ArrowType(std::string_view format, const std::shared_ptr<const TimeZone>& given) {
+std::string_view format_of(const ArrowSchema* schema) {
+  if (schema == nullptr || schema->format == nullptr) ArrowCells::refuse("it has no format");
+  return schema->format;
+}
+
+ArrowType::ArrowType(const ArrowSchema* schema, const std::shared_ptr<const TimeZone>& given) {
+  const std::string_view format = format_of(schema);
   const auto set = [this](Layout its_layout, std::size_t its_width) {
     layout = its_layout;
     width = its_width;
@@ -107,6 +141,8 @@ ArrowType::ArrowType(std::string_view format, const std::shared_ptr<const TimeZo
     set(Layout::text, format[0] >= 'a' ? 4 : 8);
   } else if (format == "vu" || format == "vz" || format == "tin") {
     set(format == "tin" ? Layout::interval : Layout::text_view, 16);
+  } else if (format == "w:16" && extension_name(schema->metadata) == "arrow.uuid") {
+    set(Layout::uuid, 16);
   } else if (format == "_pli128" || format == "_plu128") {  // Polars' own.
     set(Layout::decimal, 16);
     is_signed = format == "_pli128";
@@ -206,6 +242,8 @@ Value ArrowCells::value(std::size_t row, std::string& digits) const {
       return decimal_at(address(row), type_, digits);
     case Layout::time:
       return time_of_ticks(type_.time, integer(row), type_.tick, type_.zone.get());
+    case Layout::uuid:
+      return uuid_at(address(row), digits);
     case Layout::interval:
       return interval_at(address(row));
     default:

@@ -13,7 +13,7 @@
 
 namespace bagwood {
 
-/// A type that holds single values, from its format string. It throws ColumnError for any other.
+/// A type that holds single values. It throws ColumnError for any other.
 struct ArrowType {
   enum class Layout : std::uint8_t {
     null,
@@ -23,13 +23,14 @@ struct ArrowType {
     decimal,
     time,
     interval,
+    uuid,
     text,       ///< With offsets of `width` bytes.
     text_view,  ///< Each cell is 16 bytes: a length, and then the text or where it is.
     fixed_text,
   };
 
   /// `given` replaces the zone that the format names.
-  explicit ArrowType(std::string_view format, const std::shared_ptr<const TimeZone>& given = {});
+  explicit ArrowType(const ArrowSchema* schema, const std::shared_ptr<const TimeZone>& given = {});
 
   Layout layout = Layout::null;
   std::size_t width = 0;  ///< The bytes of a cell.
@@ -44,6 +45,9 @@ struct ArrowType {
   bool read_time(std::string_view format);
   bool read_sized(std::string_view format);
 };
+
+/// Throws ColumnError if there is none.
+std::string_view format_of(const ArrowSchema* schema);
 
 /// One chunk of a column. Its rows are counted from the array's offset.
 class ArrowCells {

@@ -18,7 +18,7 @@ constexpr std::string_view kCurrencies[] = {
     "EUR",      "GBP",          "CHF",          "JPY",         "\xE2\x82\xAC", "\xC2\xA3",
     "\xC2\xA5", "\xE2\x82\xB9", "\xE2\x82\xA9", "\xE2\x82\xBD"};
 
-// These may follow a number with no space. Other letters there make a code, such as the seat 12A.
+// These are units even with no space before them. Other letters there may make a code.
 constexpr std::string_view kCloseUnits[] = {"k",
                                             "K",
                                             "M",
@@ -164,11 +164,18 @@ bool read_suffix(std::string_view text, WrittenNumber& number) {
   number.unit_is_symbol =
       text == "%" || std::count(std::begin(kCurrencies), std::end(kCurrencies), text) > 0;
   if (number.unit_is_symbol) return true;
-  if (!is_apart) return std::count(std::begin(kCloseUnits), std::end(kCloseUnits), text) > 0;
+  if (!is_apart) {
+    if (std::count(std::begin(kCloseUnits), std::end(kCloseUnits), text) > 0) return true;
+    number.unit_may_be_code = true;
+    return text.size() <= 6 && std::all_of(text.begin(), text.end(), is_letter);
+  }
   const auto starts_word = [](char c) { return is_letter(c) || (c & 0x80) != 0; };
+  const bool is_name =
+      std::any_of(text.begin(), text.end(), [](char c) { return c >= 'A' && c <= 'Z'; });
   return !text.empty() && text.size() <= 12 && starts_word(text.front()) &&
          std::all_of(text.begin(), text.end(), [&](char c) {
-           return starts_word(c) || c == '/' || c == '.' || c == '2' || c == '3';
+           return starts_word(c) || c == '/' || c == '.' || c == '2' || c == '3' ||
+                  (c == ' ' && !is_name);
          });
 }
 

@@ -15,7 +15,8 @@ struct WrittenNumber {
   int exponent = 0;
   bool is_negative = false;
   std::string_view unit{};
-  bool unit_is_symbol = false;  ///< A currency or a percent sign, which some cells may lack.
+  bool unit_is_symbol = false;    ///< A currency or a percent sign, which some cells may lack.
+  bool unit_may_be_code = false;  ///< As in the seat 12A.
 
   /// Its value if the decimal mark is `mark` and any other separator groups thousands. It is exact
   /// for integers of 64 bits, and otherwise the nearest double.

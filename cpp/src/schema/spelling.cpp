@@ -39,7 +39,8 @@ std::optional<Spelling> as_number(std::string_view text) {
   return Spelling{Family::number,
                   marks | when(contains(','), Spelling::kHasComma) |
                       when(contains('.'), Spelling::kHasPoint) |
-                      when(number->unit_is_symbol, Spelling::kSymbol),
+                      when(number->unit_is_symbol, Spelling::kSymbol) |
+                      when(number->unit_may_be_code, Spelling::kMayBeCode),
                   number->unit};
 }
 

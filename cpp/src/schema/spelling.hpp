@@ -43,6 +43,7 @@ struct Spelling {
     kNumericOffset = 1 << 18,  ///< It has an offset, which is not just UTC's name.
     kThreeParts = 1 << 19,
     kMayBeMinutes = 1 << 20,
+    kMayBeCode = 1 << 21,  ///< It is a number only if the whole column has its unit.
   };
 
   Family family = Family::other;

@@ -21,6 +21,8 @@ constexpr std::size_t kSampled = 512;
 /// More units than this are not units: "12 Elm", "5 Broadway".
 constexpr std::size_t kMostUnits = 4;
 
+constexpr Spelling kWord{Family::other, Spelling::kText};
+
 std::uint64_t hash_of(const Value& value) {
   if (!value.text.empty()) return hash_text(value.text);
   const double number = value.real + static_cast<double>(value.integer) + value.nanoseconds * 1e-9;
@@ -40,6 +42,16 @@ std::vector<std::size_t> sample_of(const std::vector<Survey::Entry>& entries) {
 
 bool has_word(const Spelling& spelling) {
   return !spelling.unit.empty() && !spelling.has(Spelling::kSymbol);
+}
+
+bool share_a_unit(const std::vector<Survey::Entry>& entries) {
+  std::optional<std::string> first;
+  for (const Survey::Entry& entry : entries) {
+    if (entry.spelling.family != Family::number) continue;
+    if (!first) first = unit_key(entry.spelling.unit);
+    if (unit_key(entry.spelling.unit) != *first) return false;
+  }
+  return true;
 }
 
 bool has_too_many_units(const std::vector<Survey::Entry>& entries) {
@@ -78,10 +90,13 @@ Survey::Survey(const RawColumn& column) {
     if (spelling.family != Family::missing) entries_.push_back({&column.values[i], spelling});
     has_missing_ = has_missing_ || spelling.family == Family::missing;
   }
+  const bool has_one_unit = share_a_unit(entries_);
+  for (Entry& entry : entries_) {
+    if (!has_one_unit && entry.spelling.has(Spelling::kMayBeCode)) entry.spelling = kWord;
+  }
   const bool words_are_names = has_too_many_units(entries_);
   for (Entry& entry : entries_) {
-    if (words_are_names && has_word(entry.spelling))
-      entry.spelling = {Family::other, Spelling::kText};
+    if (words_are_names && has_word(entry.spelling)) entry.spelling = kWord;
     Totals& totals = totals_[static_cast<int>(entry.spelling.family)];
     ++totals.count;
     totals.any |= entry.spelling.traits;

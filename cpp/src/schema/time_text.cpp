@@ -192,6 +192,18 @@ std::optional<WrittenDuration> take_clock(std::string_view& text) {
                          count == 2 && !starts_with_minutes && hours > 24};
 }
 
+/// C's ctime() puts the year last: Mon Mar 25 10:00:00 2019.
+std::optional<std::string> with_year_before_clock(std::string_view text) {
+  const std::size_t year = text.size() - 5;
+  if (!is_letter(text.front()) || text[year] != ' ' || !is_digits(text.substr(year + 1)))
+    return std::nullopt;
+  const std::size_t clock = text.rfind(' ', text.find(':'));
+  if (clock >= year) return std::nullopt;
+  std::string usual(text.substr(0, clock));
+  usual.append(text.substr(year)).append(text.substr(clock, year - clock));
+  return usual;
+}
+
 std::string padded(std::int64_t number, std::size_t width) {
   const std::string digits = std::to_string(number);
   return std::string(width - std::min(width, digits.size()), '0') + digits;
@@ -222,12 +234,17 @@ std::optional<Value> WrittenDate::value(DateOrder order) const {
 
 std::optional<WrittenDate> scan_date(std::string_view text) {
   if (text.size() < 5 || text.size() > 64) return std::nullopt;
+  const std::optional<std::string> usual = with_year_before_clock(text);
+  if (usual) text = *usual;
   std::optional<WrittenDate> date = take_date(text);
   if (!date || text.empty()) return date;
   const auto is_joint = [](char c) { return c == 'T' || c == ' ' || c == ',' || c == ':'; };
   if (take_while(text, is_joint).empty()) return std::nullopt;
   take(text, "at ");
-  const std::optional<WrittenDuration> clock = take_clock(text);
+  const bool is_hour = text.size() == 2 && is_digits(text);
+  const std::optional<WrittenDuration> clock =
+      is_hour ? WrittenDuration{{Value::Type::duration, 0, 3600 * take_number(text).number}}
+              : take_clock(text);
   if (!clock || clock->value.integer > kSecondsPerDay) return std::nullopt;
   date->clock = clock->value;
   if (text.empty()) return date;

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 _NANOSECONDS = 10**9
+_SMALL_SCALARS = {np.bool_, np.float32, np.int8, np.int16, np.int32, np.int64, np.uint8}
 
 
 class CellError(ValueError):
@@ -63,10 +64,12 @@ def simplify(cell: Any) -> Any:
 
     A time or a decimal becomes a tuple: its type, its seconds and nanoseconds, and its text.
     """
+    if type(cell) in _SMALL_SCALARS:
+        return cell.item()
+    if type(cell).__name__ in ("NAType", "MaskedConstant"):
+        return None
     if isinstance(cell, np.datetime64 | np.timedelta64):
         return _of_numpy_time(cell)
-    if isinstance(cell, np.bool_):
-        return bool(cell)
     if isinstance(cell, Real | Decimal):
         return _of_number(cell)
     if isinstance(cell, bytes):
@@ -77,8 +80,6 @@ def simplify(cell: Any) -> Any:
     if isinstance(cell, timedelta):  # pandas' own has nanoseconds.
         microseconds = (cell.days * 86400 + cell.seconds) * 10**6 + cell.microseconds
         return _time("duration", 1000 * microseconds + getattr(cell, "nanoseconds", 0))
-    if type(cell).__name__ in ("NAType", "MaskedConstant"):
-        return None
     if type(cell).__name__ == "Period":
         kind, seconds, nanoseconds, _ = _of_numpy_time(cell.start_time.to_datetime64())
         return kind, seconds, nanoseconds, str(cell)

@@ -9,7 +9,6 @@ from sklearn.base import clone
 
 from bagwood import _parameters
 from bagwood._data import frames as _frames
-from bagwood._data.features import Features
 from bagwood._data.signature import Signature
 from bagwood._data.targets import read_groups
 from bagwood._estimators.bag import Bag
@@ -57,8 +56,12 @@ def fit(
 
     template = as_one_key(clone(model))
     # A column's kind is judged from all the partitions at once. Each then adds its categories.
-    samples = cluster.compute(*(dask.delayed(_deciding_rows)(rows["X"]) for rows in partitions))
-    kinds = as_one_key(_learn(model, read_features(_partitions.joined(list(samples)), 1), []))
+    kinds = None
+    if tree := _tree_parameters(model):
+        samples = cluster.compute(*(dask.delayed(_deciding_rows)(rows["X"]) for rows in partitions))
+        kinds = as_one_key(
+            _columns.learn(read_features(_partitions.joined([*samples]), 1), [], tree)
+        )
     surveys = cluster.compute(
         *(dask.delayed(_survey)(template, rows, kinds) for rows in partitions)
     )
@@ -105,22 +108,21 @@ def _deciding_rows(X: Data) -> Data:
     return _frames.take_rows(features.data, features.deciding_rows())
 
 
-def _survey(model: Ensemble, rows: Rows, kinds: Signature) -> Signature:
+def _survey(model: Ensemble, rows: Rows, kinds: Signature | None) -> Signature:
     """The categories and classes of one partition."""
     features = read_features(rows["X"], 1)
     targets = task_of(model).read_targets(rows["y"], features.rows)
-    return _learn(model, features, targets.classes, kinds)
+    return _columns.learn(features, targets.classes, _tree_parameters(model), kinds)
 
 
-def _learn(
-    model: Ensemble, features: Features, classes: list[Array], known: Signature | None = None
-) -> Signature:
+def _tree_parameters(model: Ensemble) -> dict[str, Any]:
+    """Those of its trees, or none if its members are other estimators."""
     tree = model.estimator if isinstance(model, Bag) else model
     if tree is None:
         tree = catalog.class_named("DecisionTreeRegressor")()
     elif isinstance(model, Bag):
         tree = catalog.twin_of_tree(tree)
-    return _columns.learn(features, classes, tree.get_params() if tree else {}, known)
+    return dict(tree.get_params()) if tree else {}
 
 
 def _context_of_all(surveys: tuple[Signature, ...]) -> FitContext:
