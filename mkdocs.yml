@@ -19,6 +19,7 @@ nav:
   - cpp.md
   - understanding.md
   - averaging.md
+  - intervals.md
   - errors.md
   - effects.md
   - scale.md

@@ -28,7 +28,9 @@ def test_diabetes(tmp_path):
         for line in run("diabetes.py", tmp_path).splitlines()
     )
     assert min(ensembles) > max(tree + 0.2, 0.25)
-    assert pictures_on("averaging.md") <= {path.name for path in tmp_path.iterdir()}
+    assert pictures_on("averaging.md") | pictures_on("intervals.md") == {
+        path.name for path in tmp_path.iterdir()
+    }
 
 
 def test_loans(tmp_path):
