@@ -95,7 +95,7 @@ def test_predictions_start_no_thread_under_a_limit_of_one(limit):
         model.predict(rows)
         return 1 - (time.thread_time() - own) / (time.process_time() - whole)
 
-    for model in (forest,):
+    for model in (forest, bagwood.Scorer(forest)):
         with threadpool_limits(1 if limit == "threadpoolctl" else None):
             if limit == "joblib":
                 [share] = Parallel(2, "threading")([delayed(share_of_other_threads)(model)])
