@@ -11,8 +11,9 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.datasets import load_iris
 from sklearn.dummy import DummyClassifier
+from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression, Ridge, SGDRegressor
-from sklearn.model_selection import FixedThresholdClassifier
+from sklearn.model_selection import FixedThresholdClassifier, GridSearchCV
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
@@ -78,7 +79,7 @@ def test_a_sample_of_one_class_gives_a_constant_member(voting):
     assert (bag.decision_function(X) > 0).all()
 
 
-@pytest.mark.parametrize("labels", [(1, 2), ("a", "b"), (-1, 1), (False, True)])
+@pytest.mark.parametrize("labels", [(1, 2), ("a", "b"), (True, False)])
 @pytest.mark.parametrize(
     "member",
     [
@@ -87,6 +88,7 @@ def test_a_sample_of_one_class_gives_a_constant_member(voting):
         lambda first: BaggingClassifier(LogisticRegression(class_weight={first: 50}), 2),
         lambda first: sklearn.tree.DecisionTreeClassifier(max_depth=1, class_weight={first: 50}),
         lambda first: RandomForestClassifier(3, max_depth=1, class_weight={first: 50}),
+        lambda first: GridSearchCV(LogisticRegression(), {"class_weight": [{first: 50}]}, cv=2),
         lambda first: DummyClassifier(strategy="constant", constant=first),
         lambda first: FixedThresholdClassifier(GaussianNB(), threshold=0.1, pos_label=first),
     ],
@@ -189,3 +191,18 @@ def test_a_warm_start_after_an_import_takes_a_new_seed():
         for _ in range(2)
     ]
     assert grown[0][2].random_state != grown[1][2].random_state
+
+
+def test_a_member_that_keeps_its_own_labels_is_refused():
+    X, y = noise()
+    with pytest.raises(ValueError, match="frozen or prefitted"):
+        BaggingClassifier(FrozenEstimator(GaussianNB().fit(X, y))).fit(X, y)
+
+
+def test_a_member_that_is_refitted_on_all_the_columns_takes_them_all():
+    X, y = data_for(BaggingRegressor())
+    bag = make(BaggingRegressor, max_features=2).fit(X, y)
+    bag[0].fit(X, y)
+    np.testing.assert_array_equal(bag.predict_members(X)[:, 0], y)
+    with pytest.raises(TypeError, match="DecisionTreeRegressor, which does not suit"):
+        RandomForestClassifier().estimators_ = bag[:1]

@@ -194,3 +194,18 @@ def test_categorical_features_are_looked_up_by_hash():
     tree = bagwood.DecisionTreeRegressor(categorical_features=list(map(Name, columns)))
     assert tree.fit(X, range(4)).is_categorical_.all()
     assert Name.comparisons < 10 * 300
+
+
+def test_deleted_results_for_single_rows_stay_out_of_a_pickle():
+    forest = make(bagwood.RandomForestRegressor, n_estimators=40, oob_score=True)
+    first = forest.fit(*data_for(forest)).oob_prediction_[:2].tobytes()
+    assert first in pickle.dumps(forest)
+    del forest.oob_prediction_
+    assert first not in pickle.dumps(forest)
+
+
+def test_a_warning_points_at_the_users_line():
+    X, y = data_for(bagwood.RandomForestRegressor())
+    with pytest.warns(UserWarning, match="column-vector") as caught:
+        make(bagwood.RandomForestRegressor).fit(X, y[:, None])
+    assert caught[0].filename == __file__

@@ -49,7 +49,7 @@ def read_targets(y: Data, rows: int, *, classifies: bool, warn_of_column: bool) 
     columns, is_table = as_columns(y, "y", rows)
     if warn_of_column and len(columns) == 1 and is_table:
         message = "A column-vector y was passed when a 1d array was expected. Use y.ravel()."
-        warnings.warn(message, DataConversionWarning, stacklevel=4)
+        warnings.warn(message, DataConversionWarning, stacklevel=6)
     if not classifies:
         return Targets(np.column_stack([as_floats(column, "y") for column in columns]), [])
     classes, codes = zip(*(_encode(column, "y") for column in columns), strict=True)

@@ -279,7 +279,12 @@ class Estimator(BaseEstimator):
     def __getstate__(self) -> dict[str, Any]:
         own = copy(self)  # A refit on another thread does not reach it.
         attributes = {name: value for name, value in vars(own).items() if name not in _NOT_PICKLED}
-        fitted = _pickles.to_plain(own.__bagwood_state__()) if own.__sklearn_is_fitted__() else None
+        fitted = None
+        if own.__sklearn_is_fitted__():
+            state = own.__bagwood_state__()
+            # Users delete the results for single rows to leave them out.
+            kept = {name: value for name, value in state.row_results.items() if name in attributes}
+            fitted = _pickles.to_plain(replace(state, row_results=kept))
         # Earlier releases look for the version under this key, and so can refuse politely.
         return {"_state_version": VERSION, "attributes": attributes, "fitted": fitted}
 

@@ -58,7 +58,12 @@ class Ensemble(MetaEstimatorMixin, Estimator):
     def estimators_(self, members: Iterable[Any]) -> None:
         members = members if isinstance(members, list) else list(members)
         if self._member_list is None and members and catalog.is_tree(members[0]):
-            earlier = self._new_list(replace(state_of(members[0]), is_member=False))
+            first = state_of(members[0])
+            if not isinstance(self.__bagwood_task__(), type(first.task)):
+                raise TypeError(
+                    f"estimators_[0] is a {first.name}, which does not suit this model."
+                )
+            earlier = self._new_list(replace(first, is_member=False))
         else:
             earlier = self._fitted_list()
         self._adopt(earlier.state_with(members), members)

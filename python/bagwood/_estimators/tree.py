@@ -64,8 +64,10 @@ class Tree(TreeParameters, Estimator):
         with features.table(for_training=True) as table:
             forest = task.grow(table, targets, options, None, weights, features.threads, None)
 
-        # A member of a bag that is fitted again keeps its columns among the bag's.
-        columns = self._state.members.provenance[0].given_columns if self._state else None
+        # A member of a bag that is fitted again on as many columns keeps those of the bag.
+        earlier, columns = self._state, None
+        if earlier and earlier.signature.size == signature.size:
+            columns = earlier.members.provenance[0].given_columns
         members = NativeMembers(forest, [Provenance(settings, 0, columns)])
         self.__bagwood_adopt__(FittedState(task, signature, members))
         return self

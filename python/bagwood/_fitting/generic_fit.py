@@ -87,6 +87,12 @@ class GenericFit:
         if changes:
             member.set_params(**changes)
         member.fit(X, y, **params)
+        for size in self.data.targets.sizes:
+            if not set(getattr(member, "classes_", ())) <= set(range(size)):
+                raise ValueError(
+                    f"A member has the classes {member.classes_}, which are not those that the bag "
+                    "fitted it on. A frozen or prefitted classifier cannot be bagged."
+                )
         return member
 
     def _sample_of(self, value: Any, rows: Array) -> Any:
@@ -101,14 +107,25 @@ def _last_part(name: str) -> str:
 
 def _for_positions(parameters: dict[str, Any], classes: Array, seen: Array) -> dict[str, Any]:
     """Translate the parameters that speak of classes, for a member that has `seen` these ones."""
-    labels, changes = classes.tolist(), dict[str, Any]()
-    for name, value in parameters.items():
-        part = _last_part(name)
-        if part == "class_weight" and isinstance(value, dict):
-            weights = weights_of(classes, by_label(value, classes))
-            changes[name] = dict(zip(seen.tolist(), weights[seen].tolist(), strict=True))
-        elif part in ("pos_label", "constant") and np.isscalar(value) and value in labels:
-            changes[name] = labels.index(value)
-        elif part in ("priors", "class_prior") and len(seen) < len(labels) == np.size(value):
-            changes[name] = np.take(value, seen) / np.take(value, seen).sum()
-    return changes
+    translated = {name: _translated(name, own, classes, seen) for name, own in parameters.items()}
+    return {name: own for name, own in translated.items() if own is not parameters[name]}
+
+
+def _translated(name: str, value: Any, classes: Array, seen: Array) -> Any:
+    part = _last_part(name)
+    if part == "class_weight" and isinstance(value, dict):
+        weights = weights_of(classes, by_label(value, classes))
+        return dict(zip(seen.tolist(), weights[seen].tolist(), strict=True))
+    if part in ("pos_label", "constant") and np.isscalar(value) and value in classes.tolist():
+        return classes.tolist().index(value)
+    if part in ("priors", "class_prior") and len(seen) < len(classes) == np.size(value):
+        return np.take(value, seen) / np.take(value, seen).sum()
+    if part in ("param_grid", "param_distributions"):  # The member is a search.
+        if not isinstance(value, dict):
+            return [_translated(name, grid, classes, seen) for grid in value]
+        return value | {
+            key: [_translated(key, choice, classes, seen) for choice in choices]
+            for key, choices in value.items()
+            if isinstance(choices, list | tuple)
+        }
+    return value
