@@ -23,6 +23,7 @@ nav:
   - errors.md
   - effects.md
   - scale.md
+  - dask.md
   - reference.md
   - format.md
   - benchmarks.md
@@ -33,7 +34,7 @@ plugins:
       handlers:
         python:
           options:
-            # The estimators' lists of parameters are put together at import.
+            # The package loads its names when they are first used.
             force_inspection: true
             docstring_style: numpy
             docstring_options: {warnings: false}
