@@ -11,6 +11,7 @@ nav:
   - index.md
   - bagging.md
   - migrating.md
+  - accuracy.md
   - tables.md
   - categories.md
   - derived.md

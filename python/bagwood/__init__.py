@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 
 # ruff: noqa: F405
 __all__ = [
+    "AutoForestClassifier",
+    "AutoForestRegressor",
     "BaggingClassifier",
     "BaggingRegressor",
     "CausalForest",

@@ -1,6 +1,7 @@
 """The public names that need scikit-learn. `bagwood` imports this when one is first used."""
 
 # ruff: noqa: F401
+from bagwood._estimators.auto_forest import AutoForestClassifier, AutoForestRegressor
 from bagwood._estimators.bagging import BaggingClassifier, BaggingRegressor
 from bagwood._estimators.base import Estimator
 from bagwood._estimators.decision_tree import DecisionTreeClassifier, DecisionTreeRegressor

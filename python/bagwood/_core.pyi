@@ -375,3 +375,41 @@ def member_features(
 def instruction_set() -> str: ...
 def count_threads(threads: int) -> int: ...
 def available_threads() -> int: ...
+
+class HeldOut:
+    @property
+    def rows(self) -> Array: ...
+    @property
+    def weights(self) -> Floats: ...
+    @property
+    def predictions(self) -> Floats: ...
+
+class Trial:
+    is_boosted: bool
+    random_share: float
+    max_features: int
+    max_depth: int | None
+    min_samples_leaf: int
+    oblique: bool
+    loss: float
+    weight: float
+    trees: int
+
+class AutoForest:
+    forest: Forest
+    trials: list[Trial]
+    verdict: str
+    held_out: HeldOut
+    loss: float
+    feature_importances: list[float]
+
+def train_auto_forest(
+    table: Table,
+    y: Array,
+    classes: list[int],
+    options: ForestOptions,
+    sampling: Sampling,
+    loss: Callable[[HeldOut], float] | None,
+    threads: int,
+) -> AutoForest: ...
+def softmax_scale(forest: Forest) -> float | None: ...

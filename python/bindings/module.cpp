@@ -1,5 +1,6 @@
 #include "bindings.hpp"
 #include "cells.hpp"
+#include "tuning.hpp"
 
 namespace {
 
@@ -40,6 +41,7 @@ PYBIND11_MODULE(_core, module) {
   register_model(module);
   register_row_scorer(module);
   register_explanations(module);
+  register_auto_forest(module);
   module.attr("__version__") = BAGWOOD_VERSION;
   module.def("instruction_set", &bagwood::instruction_set,
              "The kernels in use: 'avx2' or 'baseline'. BAGWOOD_ISA=baseline forces the latter.");

@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "bindings.hpp"
+#include "tuning.hpp"
 
 namespace bagwood::python {
 namespace {
@@ -82,6 +83,18 @@ ReleasedGil::~ReleasedGil() { take_gil(); }
 
 Execution interruptible(int threads, py::handle progress) {
   return {within_limit(threads), [progress](std::size_t trees) { report(progress, trees); }};
+}
+
+double call_for_number(py::handle function, py::handle argument) {
+  const HeldGil held;
+  double number = 0;
+  call_or_sleep_at_exit([&] {
+    PyObject* result = PyObject_CallOneArg(function.ptr(), argument.ptr());
+    if (result != nullptr) number = PyFloat_AsDouble(result);
+    Py_XDECREF(result);
+  });
+  if (PyErr_Occurred() != nullptr) throw py::error_already_set();
+  return number;
 }
 
 void register_threads(py::module_& module) {

@@ -7,6 +7,7 @@
 
 #include "cases.hpp"
 #include "io/checksum.hpp"
+#include "kinds/softmax.hpp"
 #include "model/rewrite.hpp"
 
 namespace bagwood::test {
@@ -71,6 +72,9 @@ inline Model small_model(std::uint64_t seed) {
     const TrainingData data{made.table(), made.targets(), draws_for(made.rows, made.all_options())};
     description.attachments["quantiles"] = QuantileForest(forest, data).to_bytes();
   }
+  if (made.classes.size() == 1 && seed % 3 == 2) {
+    forest = forest.with_kind(std::make_shared<const SoftmaxKind>(2.5));
+  }
   return Model(forest, description);
 }
 
@@ -100,8 +104,8 @@ inline void use(const Model& model) {
     } catch (const InvalidData&) {  // Not every column takes it.
     }
   }
-  predict(forest, table, results.data(),
-          forest.shape().is_classifier() ? Voting::hard : Voting::soft);
+  const bool can_vote = forest.shape().is_classifier() && forest.is_mean_of_trees();
+  predict(forest, table, results.data(), can_vote ? Voting::hard : Voting::soft);
   decision_paths(forest, table);
   if (forest.is_mean_of_trees() && !forest.shape().is_oblique()) {
     shap_values(forest, Table::row_major(cells.data(), 2, columns), results.data());

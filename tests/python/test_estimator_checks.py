@@ -9,6 +9,8 @@ from common import ENSEMBLES, TREES
 
 ALL_ENSEMBLES = [*ENSEMBLES, bagwood.QuantileForestRegressor, bagwood.HonestForestRegressor]
 ALL_ENSEMBLES += [bagwood.ObliqueForestClassifier, bagwood.ObliqueForestRegressor]
+AUTO_FORESTS = [bagwood.AutoForestClassifier, bagwood.AutoForestRegressor]
+ALL_ENSEMBLES += AUTO_FORESTS
 BY_CHANCE = "Repeating a row changes the draws. scikit-learn's forests fail this too."
 
 
@@ -21,7 +23,8 @@ class CausalForest(bagwood.CausalForest):
 
 
 def expected_failures(estimator):
-    if not getattr(estimator, "bootstrap", hasattr(estimator, "predict_std")):
+    always_draws = hasattr(estimator, "predict_std") or type(estimator) in AUTO_FORESTS
+    if not getattr(estimator, "bootstrap", always_draws):
         return {}
     return {
         "check_sample_weight_equivalence_on_dense_data": BY_CHANCE,

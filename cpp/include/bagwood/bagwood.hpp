@@ -5,6 +5,7 @@
 #error "With MSVC, use bagwood's C interface: include <bagwood/bagwood.h> and link bagwood_c.dll."
 #endif
 
+#include "bagwood/auto_forest.hpp"
 #include "bagwood/derived.hpp"
 #include "bagwood/error.hpp"
 #include "bagwood/execution.hpp"

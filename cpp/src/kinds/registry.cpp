@@ -3,6 +3,7 @@
 #include "kinds/causal.hpp"
 #include "kinds/honest.hpp"
 #include "kinds/quantiles.hpp"
+#include "kinds/softmax.hpp"
 
 namespace bagwood {
 namespace {
@@ -18,6 +19,7 @@ constexpr Registered kKinds[] = {
     {CausalKind::kName, CausalKind::read},
     {HonestKind::kName, HonestKind::read},
     {QuantileKind::kName, QuantileKind::read},
+    {SoftmaxKind::kName, SoftmaxKind::read},
 };
 
 }  // namespace

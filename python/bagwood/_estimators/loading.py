@@ -9,6 +9,7 @@ from bagwood import _core
 from bagwood._data import json_values as _json
 from bagwood._data.plain import VERSION, check_version
 from bagwood._data.signature import reading_attachment
+from bagwood._estimators.auto_forest import AutoForestClassifier
 from bagwood._estimators.base import Estimator
 from bagwood._estimators.decision_tree import DecisionTreeClassifier, DecisionTreeRegressor
 from bagwood._estimators.honest import CausalForest, HonestForestRegressor
@@ -72,12 +73,14 @@ def _record_from_cpp(saved: _core.Model) -> dict[str, Any]:
     """Describe a model that has no estimator as the forest that is most like it."""
     count = len(saved.forest())
     model: Estimator
-    if saved.forest().shape().classes:
+    if saved.forest().kind_name == "softmax":
+        model = AutoForestClassifier(count)
+    elif saved.forest().shape().classes:
         model = RandomForestClassifier(count, voting="hard" if saved.is_hard() else "soft")
     else:
         model = _REGRESSORS[saved.forest().kind_name](count)
     grown = DecisionTreeClassifier if saved.forest().shape().classes else DecisionTreeRegressor
-    tree = grown(max_features=model.get_params()["max_features"])
+    tree = grown(max_features=model.get_params().get("max_features"))
     settings = catalog.tree_settings(tree)
     members = [_provenance.Provenance(settings, number) for number in range(count)]
     return {

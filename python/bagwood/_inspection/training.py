@@ -8,13 +8,15 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
 from bagwood import _core
+from bagwood._data import frames as _frames
 from bagwood._data.features import Features
 from bagwood._data.targets import Targets, read_groups
 from bagwood._fitting.dataset import with_classes
-from bagwood._fitting.metrics import Metric
+from bagwood._fitting.metrics import Metric, labels_of
 from bagwood._fitting.out_of_bag import OutOfBagScorer
 from bagwood._fitting.provenance import FitSettings, known_seed
 from bagwood._fitting.state import FittedState, state_of
@@ -63,8 +65,11 @@ class Training:
         self.weights: Floats | None = None  # These two are those of the draws.
         self.groups: Array | None = None
         self.draws: list[Draw] = []
+        self._draw_again(sample_weight, groups)
+
+    def _draw_again(self, sample_weight: Data, groups: Data) -> None:
         samplers: dict[FitSettings, _core.Sampler | None] = {}
-        for index, member in enumerate(state.members.provenance):
+        for index, member in enumerate(self.state.members.provenance):
             settings, seed = member.settings, known_seed(member, index)
             if settings not in samplers:
                 samplers[settings] = self._sampler(settings, seed, sample_weight, groups)
@@ -88,13 +93,17 @@ class Training:
         features = state.match(transformed, stacklevel=4)
         targets = state.task.read_targets(y, features.rows)
         targets = with_classes(targets, state.classes, "this y, which is not the training data,")
-        training = cls(state, features, targets, sample_weight, groups)
-        if all(sampler is None for sampler, _ in training.draws):
-            raise ValueError("No member left any row out. Fit with bootstrap=True.")
+        training: Training
+        if state.task.leaves_rows_out:
+            training = cls(state, features, targets, sample_weight, groups)
+            if all(sampler is None for sampler, _ in training.draws):
+                raise ValueError("No member left any row out. Fit with bootstrap=True.")
+            if state.is_native:
+                training.check_features(is_transformed=transformed is not X)
+        else:
+            training = CrossValidation(ensemble, features, targets, sample_weight, groups)
         if names is not None and state.signature.labels is None:
             training.names = names
-        if state.is_native:
-            training.check_features(is_transformed=transformed is not X)
         return training
 
     @property
@@ -222,6 +231,56 @@ class Training:
             )
         self.weights, self.groups = sampling.weights, sampling.groups
         return sampling.sampler(seed)
+
+
+class CrossValidation(Training):
+    """For a model whose trees saw every row. Models fitted without some rows predict those."""
+
+    _FOLDS = 5
+
+    def __init__(
+        self, model: Any, features: Features, targets: Targets, sample_weight: Data, groups: Data
+    ) -> None:
+        super().__init__(state_of(model), features, targets, sample_weight, groups)
+        settings = {"verbose": 0, "class_weight": None, "random_state": 0}
+        own = model.get_params()
+        self._unfitted = clone(model).set_params(**{k: v for k, v in settings.items() if k in own})
+
+    @property
+    def has_curve(self) -> bool:
+        return False
+
+    @property
+    def averages_trees(self) -> bool:
+        return False
+
+    def predict(self, features: Features) -> Floats:
+        predictions = np.full((features.rows, sum(self.state.sizes)), np.nan)
+        for rows, state in self._folds:
+            predictions[rows] = state.average(_frames.take_rows(features.data, rows))
+        return predictions
+
+    def _draw_again(self, sample_weight: Data, groups: Data) -> None:
+        settings = self.state.members.provenance[0].settings
+        if settings.sampling is None:
+            raise ValueError("The model was not fitted in Python, so it cannot be fitted again.")
+        if settings.lacks_weights and sample_weight is groups is settings.class_weight is None:
+            raise OtherDataError("Pass sample_weight or groups again: a file leaves them out.")
+        self._sampler(settings, 0, sample_weight, groups)  # It checks y, and sets the weights.
+
+    @cached_property
+    def _folds(self) -> list[tuple[Array, FittedState]]:
+        """Each fold's rows, and the model that was fitted without them."""
+        count = self.features.rows
+        weights = np.ones(count) if self.weights is None else self.weights
+        units = np.arange(count) if self.units is None else self.units
+        order = np.random.default_rng(0).permutation(np.unique(units[weights > 0]))
+        X, y, folds = self.features.data, labels_of(self.targets), []
+        for fold in range(min(self._FOLDS, len(order)) if len(order) > 1 else 0):
+            is_out = np.isin(units, order[fold :: self._FOLDS])
+            model = self._unfitted.fit(X, y, np.where(is_out, 0, weights), groups=self.groups)
+            folds.append((np.flatnonzero(is_out), state_of(model)))
+        return folds
 
 
 def _as_numbers(features: Features) -> Features | None:

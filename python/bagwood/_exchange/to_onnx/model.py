@@ -19,7 +19,8 @@ from bagwood._types import Array
 def to_onnx(state: FittedState) -> Any:
     """Convert a fitted state to an `onnx.ModelProto`, as docs/exports.md describes it."""
     forest = state.forest
-    if not forest.is_mean_of_trees:
+    scale = _core.softmax_scale(forest)
+    if scale is None and not forest.is_mean_of_trees:
         refuse_kind(state, "ONNX", "its prediction is not a mean of its trees")
     names = list(map(str, state.column_names()))
     inputs = Inputs(state.signature, names)
@@ -28,7 +29,10 @@ def to_onnx(state: FittedState) -> Any:
     features = FeatureMatrix(state, flat, inputs)
     trees = Branches(flat, features.comparisons)
     sums, version = ensembles.add_sums(graph, features.tensor, trees, sum(state.sizes))
-    _add_outputs(graph, state, graph.add("Div", sums, float(len(forest))))
+    predictions = graph.add("Div", sums, float(len(forest)))
+    if scale is not None:
+        predictions = graph.add("Softmax", graph.add("Mul", predictions, scale), axis=1)
+    _add_outputs(graph, state, predictions)
 
     graph.proto.name = state.name
     return helper.make_model(
