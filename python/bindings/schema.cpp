@@ -93,12 +93,15 @@ void register_column(py::module_& module) {
       .def(py::init([](const py::bytes& bytes) {
         return ColumnEncoder(Feature::from_bytes(std::string_view(bytes)));
       }))
-      .def(py::init(
-               [](std::optional<Kind> kind, bool is_categorical, std::vector<std::string> names) {
-                 Feature feature{"", kind.value_or(Kind::empty), std::move(names), is_categorical};
-                 feature.notation.was_text = kind == Kind::text;
-                 return ColumnEncoder(std::move(feature));
-               }),
+      .def(py::init([](std::optional<Kind> kind, bool is_categorical,
+                       const std::vector<py::str>& names) {
+             Feature feature{"", kind.value_or(Kind::empty), {}, is_categorical};
+             ValueReader reader{py::none()};
+             for (const py::str& name : names)
+               feature.categories.emplace_back(reader.read(name).text);
+             feature.notation.was_text = kind == Kind::text;
+             return ColumnEncoder(std::move(feature));
+           }),
            py::arg("kind") = Kind::number, py::arg("is_categorical") = false,
            py::arg("names") = py::tuple())
       .def("to_bytes", bytes_of)

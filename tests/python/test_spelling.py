@@ -251,10 +251,11 @@ def test_padding_and_case_find_the_one_category():
 
 
 def test_padding_and_empty_text_in_training():
-    clean = RNG.choice(["a", "b", "c", None], 120)
+    clean = RNG.choice(["a", "b", "c d", None], 120)
     padded = [
         RNG.choice(["", " "]) if cell is None else cell.center(RNG.integers(4)) for cell in clean
     ]
+    padded[::2] = [cell.replace(" ", "\N{NO-BREAK SPACE}") for cell in padded[::2]]
     assert_same_trees(forest({"x": padded}), forest({"x": clean}))
 
 

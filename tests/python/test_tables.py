@@ -194,7 +194,7 @@ def test_neighbours_and_gaps_stay_apart_and_in_order(cells):
         else pa.table
     )
     X = frame({"x": cells})
-    tree = DecisionTreeRegressor().fit(X, [0, 1, 10])
+    tree = DecisionTreeRegressor(date_parts=False).fit(X, [0, 1, 10])
     assert tree.predict(X).tolist() == [0, 1, 10]
     assert tree.is_categorical_ is None
     assert tree.apply(X)[0] < tree.apply(X)[1]

@@ -13,15 +13,25 @@ namespace {
 
 using Kind = Feature::Kind;
 
+constexpr std::string_view kNoBreakSpace = "\xC2\xA0";
+
 struct Name {
   std::string_view text;
-  std::string_view trimmed;
-  std::uint64_t prefix;  ///< What it sorts by first, which settles most comparisons.
+  std::string_view trimmed;  ///< With plain spaces for no-break ones.
+  std::uint64_t prefix;      ///< What it sorts by first, which settles most comparisons.
   bool is_number;
   std::size_t list;
 
-  Name(std::string_view name, Kind kind, std::size_t of_list)
+  /// `copies` keeps any text that it makes.
+  Name(std::string_view name, Kind kind, std::size_t of_list, std::deque<std::string>& copies)
       : text(name), trimmed(trim(name)), prefix(0), is_number(false), list(of_list) {
+    if (trimmed.find(kNoBreakSpace) != std::string_view::npos) {
+      std::string& plain = copies.emplace_back(trimmed);
+      for (std::size_t at = 0; (at = plain.find(kNoBreakSpace, at)) != std::string::npos;) {
+        plain.replace(at, kNoBreakSpace.size(), " ");
+      }
+      trimmed = plain;
+    }
     if (const auto number = kind == Kind::digits ? number_of_digits(trimmed) : std::nullopt) {
       prefix = static_cast<std::uint64_t>(*number);
       is_number = true;
@@ -139,8 +149,10 @@ Feature unite_features(const std::vector<const Feature*>& features) {
 
 void set_categories(Feature& feature, const std::vector<const std::vector<std::string>*>& lists) {
   std::vector<Name> names;
+  std::deque<std::string> copies;
   for (std::size_t list = 0; list < lists.size(); ++list) {
-    for (const std::string& name : *lists[list]) names.emplace_back(name, feature.kind, list);
+    for (const std::string& name : *lists[list])
+      names.emplace_back(name, feature.kind, list, copies);
   }
   set_names(feature, std::move(names), share_a_list);
 }
@@ -152,7 +164,7 @@ void set_categories(Feature& feature, const std::vector<const Value*>& values) {
   for (const Value* value : values) {
     const bool is_text = value->type == Value::Type::text;
     const Name name(is_text ? value->text : formatted.emplace_back(name_of(*value)), feature.kind,
-                    0);
+                    0, formatted);
     const bool is_missing =
         name.trimmed.empty() || (!feature.notation.keeps_na && is_na(name.trimmed));
     if (!is_missing) names.push_back(name);

@@ -148,10 +148,10 @@ class Features:
         """The same for the core, without the frame: less to send to another process."""
         light, matrix = copy(self), self._reads_as_matrix()
         if self._encoded is not None and matrix is None:
-            light.data = None
+            vars(light).update(data=None)
         elif self.labels is not None and matrix is not None:
-            light.data, light.labels, light._names, light._encoded = matrix, None, self.labels, None
-        light._given, light._positions, light._blocks = light.data, None, []
+            vars(light).update(data=matrix, labels=None, _names=self.labels, _encoded=None)
+        vars(light).update(_given=light.data, _positions=None, _blocks=[])
         return light
 
     def take_columns(self, columns: Array | None) -> Data:

@@ -168,8 +168,8 @@ class Scorer:
         ----------
         X : array, sparse matrix, frame, dict of columns, or list of rows
             Columns that have names are matched by them.
-        n_jobs : int, optional
-            The most threads to use. By default a large batch uses every core.
+        n_jobs : int, default=None
+            The most threads to use. None lets a large batch use every core.
 
         Returns
         -------
@@ -178,18 +178,51 @@ class Scorer:
         return predictions(self._scores(X, n_jobs), self._signature.classes)
 
     def predict_proba(self, X: Data, n_jobs: int | None = None) -> Any:
-        """Probabilities of shape (n_rows, n_classes), or a list of them with several outputs."""
+        """Predict the probability of each class for each row.
+
+        Parameters
+        ----------
+        X : array, sparse matrix, frame, dict of columns, or list of rows
+            Columns that have names are matched by them.
+        n_jobs : int, default=None
+            The most threads to use. None lets a large batch use every core.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_classes), or a list of them with several outputs
+            The columns are in the order of `classes_`.
+        """
         classes = self._classes()
         return by_output(self._scores(X, n_jobs), classes)
 
     def predict_row(self, row: Any) -> Any:
-        """The value or class of a 1-D array, a sequence or a dict by column name."""
+        """Predict one row's value or class, in a few microseconds.
+
+        Parameters
+        ----------
+        row : 1-D array, sequence, dict, named tuple or series
+            Its cells may be numbers, text, dates or None. If it has names, they are matched.
+
+        Returns
+        -------
+        float or class, or an ndarray of shape (n_outputs,) with several outputs
+        """
         if self._is_simple:
             return self._row.prediction(row)
         return predictions(self._row.scores(row)[None], self._signature.classes)[0]
 
     def predict_proba_row(self, row: Any) -> Any:
-        """One row's probabilities, of shape (n_classes,); a list of them with several outputs."""
+        """Predict the probability of each class for one row.
+
+        Parameters
+        ----------
+        row : 1-D array, sequence, dict, named tuple or series
+            Its cells may be numbers, text, dates or None. If it has names, they are matched.
+
+        Returns
+        -------
+        ndarray of shape (n_classes,), or a list of them with several outputs
+        """
         if self._is_simple and self._signature.classes:
             return self._row.scores(row)
         classes = self._classes()
