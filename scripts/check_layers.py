@@ -15,7 +15,7 @@ from pathlib import Path
 
 # From the bottom up. A layer may use only those on earlier lines. Each public header is a layer.
 CPP_LAYERS = """
-    error.hpp execution.hpp time_zone.hpp table.hpp arrow_abi.hpp bagwood.h
+    error.hpp execution.hpp time_zone.hpp table.hpp weights.hpp arrow_abi.hpp bagwood.h
     base derived.hpp sampler.hpp raw_table.hpp
     forest.hpp sampling
     score.hpp inspect.hpp query.hpp schema.hpp

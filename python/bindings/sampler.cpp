@@ -1,5 +1,7 @@
 #include "sampler.hpp"
 
+#include "bagwood/weights.hpp"
+
 namespace bagwood::python {
 
 void register_sampler(py::module_& module) {
@@ -28,6 +30,10 @@ void register_sampler(py::module_& module) {
       .def("weights_within_groups",
            [](const Sampler& sampler) { return to_array(sampler.weights_within_groups()); });
 
+  module.def("balancing_factors", [](std::vector<double> totals) {
+    balance_class_totals(totals.data(), totals.size());
+    return to_array(std::move(totals));
+  });
   module.def("member_seed", &member_seed);
   module.def("member_features", [](std::size_t features, Amount max_features, bool replace,
                                    std::uint64_t seed, std::uint64_t member) {

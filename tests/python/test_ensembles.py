@@ -264,3 +264,10 @@ def test_monotonic_constraints_hold(kind, criterion, max_leaf_nodes):
     known = np.nan_to_num(X)
     for step in ([0.3, 0, 0, 0, 0], [0, -0.3, 0, 0, 0]):
         assert (forest.predict(known + step) >= forest.predict(known)).all()
+
+
+def test_members_that_were_fitted_on_other_features_are_noticed_wherever_they_stand():
+    X, y = data_for(RandomForestRegressor())
+    parts = [make(RandomForestRegressor).fit(own, y) for own in (X, X[:, ::-1])]
+    with pytest.raises(ValueError, match="not the training data"):
+        bagwood.oob_curve(bagwood.merge(parts), X, y)

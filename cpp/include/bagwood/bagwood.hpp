@@ -24,3 +24,4 @@
 #include "bagwood/table.hpp"
 #include "bagwood/time_zone.hpp"
 #include "bagwood/train.hpp"
+#include "bagwood/weights.hpp"

@@ -92,7 +92,7 @@ struct TrainingData {
 /// For the trees of one call to train().
 std::vector<Draw> draws_for(std::size_t rows, const ForestOptions& options);
 
-/// Throws InvalidData unless the samples of the first few trees fill their leaves as in training.
+/// Throws InvalidData unless the samples of a few trees fill their leaves as in training.
 void check_training_data(const Forest& forest, const TrainingData& data,
                          const Execution& execution = {});
 

@@ -128,7 +128,9 @@ void check_training_data(const Forest& forest, const TrainingData& data,
   run_parallel(trees, threads_for(nanoseconds, execution), execution, [&](Worker& worker) {
     TreeByTree walker(forest, data.features);
     std::vector<std::uint32_t> counts;
-    for (std::size_t index = 0; worker.next(index);) {
+    for (std::size_t task = 0; worker.next(task);) {
+      // From the first tree to the last, since merged models and warm starts can mix data.
+      const std::size_t index = task * (forest.size() - 1) / std::max<std::size_t>(trees - 1, 1);
       const Tree& tree = forest.tree(index);
       count_rows(data, index, counts);
       std::vector<std::uint32_t> drawn;

@@ -4,6 +4,7 @@
 #include <array>
 #include <numeric>
 
+#include "bagwood/weights.hpp"
 #include "data/derive.hpp"
 #include "split/weight_unit.hpp"
 
@@ -164,12 +165,10 @@ void InBagSample::balance_classes() {
   for (std::size_t output = 0; output < shape().outputs; ++output) {
     for (int i = 0; i < size_; ++i) factors[labels(output)[rows_[i]]] += weights_[rows_[i]];
   }
-  auto first = factors.begin();
+  double* first = factors.data();
   for (const std::uint32_t classes : shape().classes) {
-    const auto last = first + classes;
-    const auto present = std::count_if(first, last, [](double weight) { return weight > 0; });
-    const double fair_share = std::accumulate(first, last, 0.0) / static_cast<double>(present);
-    for (; first != last; ++first) *first = *first > 0 ? fair_share / *first : 0;
+    balance_class_totals(first, classes);
+    first += classes;
   }
   for (std::size_t output = 0; output < shape().outputs; ++output) {
     for (int i = 0; i < size_; ++i) weights_[rows_[i]] *= factors[labels(output)[rows_[i]]];

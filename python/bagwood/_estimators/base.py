@@ -260,7 +260,7 @@ class Estimator(BaseEstimator):
         # A notebook shows what this finds. scikit-learn's own would evaluate every property, and
         # so unpack all the trees and draw all the samples.
         shown = type(type(self).__name__, (BaseEstimator,), {"__doc__": self.__doc__, **vars(self)})
-        return shown()._get_fitted_attr_html(doc_link)
+        return shown()._get_fitted_attr_html(doc_link)  # noqa: SLF001 (scikit-learn's own)
 
     def __sklearn_is_fitted__(self) -> bool:
         return self._state is not None

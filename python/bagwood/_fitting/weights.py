@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from bagwood import _parameters
+from bagwood import _core, _parameters
 from bagwood._data.targets import Targets, read_weights
 from bagwood._types import Array, Data, Floats
 
@@ -69,9 +69,7 @@ def with_class_weights(
             if not (np.isfinite(factors).all() and factors.min() >= 0):
                 _parameters.refuse("class_weight", "finite and not negative", class_weight)
         else:
-            totals = np.bincount(codes, counted, len(classes))
-            fair_share = totals.sum() / np.count_nonzero(totals)
-            factors = fair_share / np.where(totals > 0, totals, np.inf)
+            factors = _core.balancing_factors(np.bincount(codes, counted, len(classes)).tolist())
         combined *= factors[codes]
     if not combined.any():
         _parameters.refuse("class_weight", "above 0 for some row that has weight", class_weight)

@@ -193,7 +193,7 @@ class Training:
         return drawn if units is None else [rows[np.isin(units, units[own])] for own in drawn]
 
     def check_features(self, *, is_transformed: bool = False) -> None:
-        """Refuse an X that does not fill the leaves of the first trees as in training."""
+        """Refuse an X that does not fill the leaves of a few trees as in training."""
         with self.for_core() as data:
             try:
                 _core.check_training_data(self.state.forest, data, self.state.threads)
