@@ -86,8 +86,9 @@ Model::Model(Forest forest, Description description) : forest_(std::move(forest)
                        features, " features, but the forest has ", shape.features);
   require<InvalidData>(labels == 0 || labels == classes, "The description has ", labels,
                        " labels, but the forest has ", classes, " classes");
-  require<InvalidData>(description.voting == Voting::soft || shape.is_classifier(),
-                       "Only a classifier's voting can be hard");
+  require<InvalidData>(
+      description.voting == Voting::soft || (shape.is_classifier() && forest_.is_mean_of_trees()),
+      "Only a classifier that averages its trees can have hard voting");
   const auto quantiles = description.attachments.find(kQuantilesAttachment);
   if (quantiles != description.attachments.end() && !forest_.kind()) {
     forest_ = read_kind(forest_, quantiles->first, quantiles->second);
