@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import scipy.sparse as sp
+from matplotlib.figure import Figure
 
 import bagwood
 from bagwood import (
@@ -126,6 +127,20 @@ def test_a_column_and_its_parts_are_one_player():
         for index, column in enumerate(order):
             values[column] += expected(order[: index + 1]) - expected(order[:index])
     np.testing.assert_allclose(model.shap_values(row)[0], values / math.factorial(3), atol=1e-9)
+
+
+def test_a_drawn_tree_names_its_parts_and_sums():
+    X, y = demand()
+    tree = DecisionTreeRegressor(max_depth=1).fit(X, y)
+    assert (
+        "day: weekday\n≤ Friday?"
+        in bagwood.plot.tree(tree, ax=Figure().subplots()).texts[0].get_text()
+    )
+
+    X, y = correlated()
+    forest = ObliqueForestRegressor(1, max_depth=1, max_features=None, random_state=0).fit(X, y)
+    words = bagwood.plot.tree(forest, ax=Figure().subplots()).texts[0].get_text()
+    assert all(f" {X.columns[column]}\n" in words for column, _, _ in forest[0].tree_.terms(0))
 
 
 def test_importances_name_the_column_itself():

@@ -143,6 +143,16 @@ def test_levels_that_matter_only_in_an_interaction_do_not_trail_ordinal_codes(ro
         assert held_out(kind, *data, max_features="sqrt") > theirs - 0.01
 
 
+@pytest.mark.parametrize("kind", [RandomForestRegressor, ExtraTreesRegressor])
+def test_levels_whose_sorted_order_matters_do_not_trail_ordinal_codes(kind):
+    rng = np.random.default_rng(0)
+    level = rng.integers(300, size=4000)
+    X, y = three_terms(rng, 4000, 1000 + level)
+    data = parted(X, y + np.sin(level / 30) + rng.normal(size=4000), 2000)
+    theirs = as_ordinal_codes(kind, *data, max_features="sqrt")
+    assert held_out(kind, *data, max_features="sqrt") > theirs - 0.005
+
+
 def test_a_level_still_counts_where_the_other_columns_only_describe_it():
     rng = np.random.default_rng(0)
     shop = rng.integers(600, size=6000)
@@ -169,15 +179,20 @@ def test_ids_are_named_after_saving_pickling_and_merging(tmp_path):
     assert not bagwood.merge([model, grouped]).is_id_[3]
 
 
-def test_digits_are_split_in_their_order_and_as_categories():
-    rng = np.random.default_rng(0)
-    numbers = rng.permutation(5000)[:1300]
+@pytest.mark.parametrize(
+    ("count", "repeats"), [(5000, False), (5000, True), (1000, True), (400, True)]
+)
+def test_digits_score_as_their_numbers_do(count, repeats):
+    numbers = np.random.default_rng(0).choice(count, 1300, repeats)
     as_numbers, as_text = (pd.DataFrame({"n": cells}) for cells in (numbers, numbers.astype(str)))
     scores = [
         held_out(RandomForestRegressor, *parted(X, numbers, 1000)) for X in (as_numbers, as_text)
     ]
     assert scores[1] > scores[0] - 0.01
 
+
+def test_postcodes_score_as_other_names_do():
+    rng = np.random.default_rng(0)
     area = rng.integers(200, size=4000)
     X, y = three_terms(rng, 4000, area)
     X, y = X.drop(columns="name"), y + rng.normal(size=200)[area]

@@ -195,7 +195,7 @@ class Counter {
       }
     }
     if (!census.names_records) census.records = record_of_each_row();
-    census.refines_leaves = !is_alone && (!equal.firsts || 8 * parted_rows_ > shuffled_.size());
+    census.refines_leaves = !is_alone && (!equal.firsts || 3 * parted_rows_ > shuffled_.size());
     if (census.refines_leaves && equal.firsts) {
       census.patterns = equal.firsts;
       census.cells = std::move(cells_);
@@ -266,7 +266,7 @@ std::map<std::uint32_t, LevelCensus> count_levels(const EncodedTable& table, con
   const std::size_t rows = source_rows.size();
   std::vector<std::uint32_t> counted;
   Columns plain;
-  std::size_t varying = 0;
+  std::size_t varying = shape.split_features() - shape.features;  // Such as the order of digits.
   for (std::uint32_t feature = 0; feature < shape.features; ++feature) {
     const EncodedColumn& column = table.columns[feature];
     const CategoricalFeature* own = categorical(shape, feature);

@@ -87,8 +87,13 @@ TrainingSet::TrainingSet(const Table& source, const Targets& targets,
   encode_derived(options.most_values, execution);
   number_categories(options.categorical);
   censuses = count_levels(features, shape, source_rows, execution);
+  // A column of digits is not set aside, since trees still split it as a number.
+  std::vector<bool> is_derived_from(shape.features);
+  for (const DerivedFeature& feature : shape.derived_features()) {
+    is_derived_from[feature.terms[0].column] = true;
+  }
   for (const auto& [column, census] : censuses) {
-    if (census.is_id) shape.id_columns.push_back(column);
+    if (census.is_id && !is_derived_from[column]) shape.id_columns.push_back(column);
   }
 }
 

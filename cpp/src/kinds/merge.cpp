@@ -146,7 +146,7 @@ Forest Forest::with_category_values(const CategoryValues& values) const {
 
 Forest move_features(const Forest& forest, const std::vector<std::uint32_t>& columns,
                      std::size_t features) {
-  require<InvalidData>(columns.size() == forest.shape().features, "Expected a place for each of ",
+  require<InvalidData>(columns.size() == forest.shape().features, "Expected an index for each of ",
                        forest.shape().features, " features, got ", columns.size());
   CategoryValues values;
   for (const auto& [feature, own] : forest.shape().category_values()) {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "split/level_trend.hpp"
+
 namespace bagwood {
 namespace {
 
@@ -16,7 +18,10 @@ struct Prior {
   double levels = 0;
   bool is_significant = false;
 
-  double explained() const { return signal > 0 ? signal / (signal + noise) : 0; }
+  /// The share of the variance that is signal, with any that a trend has taken out before.
+  double explained(double trend = 0) const {
+    return signal + noise > 0 ? (signal + trend) / (signal + trend + noise) : 0;
+  }
 };
 
 /// For the common levels, or for the others.
@@ -97,10 +102,14 @@ double draw_mean(const LevelSample& level, const Prior& prior, Random& random) {
 double draw_level_means(std::vector<LevelSample>& levels, const LevelCensus& census,
                         std::size_t dimensions, Random& random) {
   constexpr double kHiddenIfPerfect = 0.12;
+  const LevelTrend trend = find_trend(levels);
+  for (std::size_t code = 0; code < trend.offsets.size(); ++code) {
+    levels[code].mean -= trend.offsets[code];
+  }
   const Prior common = estimate_prior(levels, census, true, dimensions);
   const Prior rare = estimate_prior(levels, census, false, dimensions);
-  const bool keeps_scarce = rare.is_significant || census.is_alone;
-  const double squared = rare.explained() * rare.explained();
+  const bool keeps_scarce = rare.is_significant || trend.variance > 0 || census.is_alone;
+  const double squared = rare.explained(trend.variance) * rare.explained(trend.variance);
   double least_chance =
       census.is_alone || census.names_records ? 0 : kHiddenIfPerfect * squared * squared;
   // An id's rows that agree in their targets too are copies, and it has nothing more to tell.
@@ -117,8 +126,10 @@ double draw_level_means(std::vector<LevelSample>& levels, const LevelCensus& cen
     } else {
       level.weight = 0;
     }
+    if (!trend.offsets.empty()) level.mean += trend.offsets[code];
   }
-  return std::max(common.explained(), rare.is_significant ? rare.explained() : 0);
+  return std::max(common.explained(trend.variance),
+                  keeps_scarce ? rare.explained(trend.variance) : 0);
 }
 
 }  // namespace bagwood

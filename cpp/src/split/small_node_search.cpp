@@ -10,8 +10,8 @@
 BAGWOOD_KERNEL_BEGIN
 namespace {
 
-/// Up to this weight, two Gini scores that differ are too far apart to round to one float: the gap
-/// is at least 16 / weight^4, and a score is at most the weight.
+/// Up to this weight, two Gini scores that differ are too far apart to round to one float: the
+/// distance is at least 16 / weight^4, and a score is at most the weight.
 constexpr int kMostWithoutFalseTies = 42;
 
 template <class Packed, int Most>

@@ -13,15 +13,15 @@ namespace bagwood {
 BAGWOOD_INLINE Number interpolate(Number low, Number high, double share) {
   Number point{low.high * (1 - share) + high.high * share, 0};
   if (low.low != 0 || high.low != 0) {
-    const double gap = (high.high - low.high) + (high.low - low.low);
-    point = Number::sum(low.high, low.low + gap * share);
+    const double distance = (high.high - low.high) + (high.low - low.low);
+    point = Number::sum(low.high, low.low + distance * share);
   }
   return low <= point && point < high ? point : low;
 }
 
 /// What a tree stores for a threshold `ideal` between neighbouring values. A float scores fastest.
 /// Rounding down to one changes nothing for inputs that are floats, and is allowed for others if
-/// it moves the threshold by no more than a quarter of the gap.
+/// it moves the threshold by no more than a quarter of the distance.
 BAGWOOD_INLINE Number stored_threshold(Number ideal, Number below, Number above) {
   const Number rounded = Number::of(float_below(ideal));
   if (below.is_float() && above.is_float()) return rounded;
