@@ -27,7 +27,10 @@ void make_pickling_safe(const py::module_& module) {
 
 }  // namespace
 
-PYBIND11_MODULE(_core, module) {
+// It needs no GIL. What threads share is immutable or atomic, and no cell is borrowed from a list
+// or a dict. As in NumPy itself, an array of objects must not be changed while another thread reads
+// it.
+PYBIND11_MODULE(_core, module, py::mod_gil_not_used()) {
   using namespace bagwood::python;
   register_errors(module);
   register_threads(module);

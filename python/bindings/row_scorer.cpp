@@ -74,9 +74,10 @@ class RowScorer {
     if (PyDict_CheckExact(object) && !labels_.empty() &&
         (!has_default_names_ || static_cast<std::size_t>(PyDict_Size(object)) == size)) {
       return score_cells(scores, [&](std::size_t i) {
-        PyObject* cell = PyDict_GetItem(object, labels_[i].ptr());
-        return cell != nullptr ? py::reinterpret_borrow<py::object>(cell)
-                               : as_list_(row)[py::int_(i)];
+        auto cell = py::reinterpret_steal<py::object>(PyObject_GetItem(object, labels_[i].ptr()));
+        if (cell) return cell;
+        PyErr_Clear();
+        return py::object(as_list_(row)[py::int_(i)]);
       });
     }
     if (takes_arrays_ && py::isinstance<py::array>(row) &&
@@ -93,9 +94,10 @@ class RowScorer {
 
   void score_sequence(PyObject* cells, double* scores) const {
     score_cells(scores, [&](std::size_t i) {
-      if (i >= static_cast<std::size_t>(PySequence_Fast_GET_SIZE(cells)))
-        throw InvalidData("The row shrank");
-      return py::reinterpret_borrow<py::object>(PySequence_Fast_GET_ITEM(cells, i));
+      PyObject* const cell = PySequence_GetItem(cells, static_cast<Py_ssize_t>(i));
+      if (cell != nullptr) return py::reinterpret_steal<py::object>(cell);
+      PyErr_Clear();
+      throw InvalidData("The row shrank");
     });
   }
 

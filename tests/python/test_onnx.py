@@ -180,3 +180,9 @@ def test_a_fraction_is_one_category_in_float32_and_float64(trained):
     model = DecisionTreeRegressor(categorical_features=[0]).fit(cells.astype(trained), [1, 2, 3, 4])
     asked = np.r_[cells, cells.astype(np.float32), [[0.15], [3 + 1e-9]]]
     assert run_onnx(model, asked)[0].tolist() == [1, 2, 3, 4] * 2 + [4, 4]
+
+
+@pytest.mark.parametrize("kind", ["QuantileForestRegressor", "HonestForestRegressor"])
+def test_other_kinds_that_predict_a_mean(kind):
+    X, y = table(0)
+    assert_same_in_onnx(getattr(bagwood, kind)(20, random_state=0).fit(X, y), X)

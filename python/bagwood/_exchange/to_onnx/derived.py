@@ -58,7 +58,7 @@ def sums(inputs: Inputs, features: list[Terms]) -> str:
     graph = inputs.graph
     sources, centres, scales = np.moveaxis(np.array(features), 2, 0)
     columns = np.unique(sources)
-    indices = np.searchsorted(columns, sources)
+    indices = np.asarray(np.searchsorted(columns, sources))
     cells = inputs.matrix(columns.astype(int).tolist())
     total = graph.constant(0.0)
     for term in range(indices.shape[1]):

@@ -13,7 +13,7 @@ from bagwood._types import Array
 
 NOT_A_TIME = np.iinfo(np.int64).min
 
-_TYPES = {
+_TYPES: dict[Kind | None, Any] = {
     Kind.text: TensorProto.STRING,
     Kind.digits: TensorProto.STRING,
     Kind.timestamp: TensorProto.INT64,
@@ -28,6 +28,7 @@ class Inputs:
         self._schema = signature.schema
         self._names = names
         self._cells: dict[int, str] = {}
+        self._spelled: dict[int, tuple[str, Array]] = {}
         self.is_matrix = not any(
             column.is_categorical or column.kind in _TYPES for column in self._schema.values()
         )
@@ -83,8 +84,14 @@ class Inputs:
 
     def category_numbers(self, column: int, values: Array) -> str:
         """Each cell's index in the ascending `values`, or their count if it is none of them."""
-        graph, cells = self.graph, self.cells(column)
-        numbers = graph.constant(len(values))
+        graph = self.graph
+        if self._schema[column].kind == Kind.text:  # Its spellings can be looked up here and now.
+            index, spelled = self._spellings(column)
+            found = np.where(
+                np.isin(spelled, values), np.searchsorted(values, spelled), len(values)
+            )
+            return graph.add("Gather", found, index)
+        cells, numbers = self.cells(column), graph.constant(len(values))
         if self.is_time(column):
             return graph.index_in(values.astype(np.int64), cells, numbers)
         if (values != np.floor(values)).any():  # A fraction is one category in either width.
@@ -95,20 +102,27 @@ class Inputs:
             numbers = graph.add("Where", is_whole, numbers, graph.index_in(values, narrow, near))
         return graph.index_in(values, cells, numbers)
 
+    def _spellings(self, column: int) -> tuple[str, Array]:
+        """Each cell's index among a column's spellings, and their numbers. Index 0 is any other."""
+        if column not in self._spelled:
+            spellings = self._schema[column].spellings()
+            keys = np.array([b"", *(spelling.encode() for spelling in spellings)], object)
+            self.graph.reserve(sum(map(len, keys)) + 8 * len(keys))
+            index = self.graph.add(
+                "LabelEncoder",
+                self._names[column],
+                domain="ai.onnx.ml",
+                keys_strings=keys,
+                values_int64s=np.arange(len(keys)),
+                default_int64=0,
+            )
+            self._spelled[column] = index, np.array([np.nan, *spellings.values()])
+        return self._spelled[column]
+
     def _read_text(self, column: int) -> str:
         graph, text = self.graph, self._names[column]
-        spellings = self._schema[column].spellings()
-        keys = np.array([b"", *(spelling.encode() for spelling in spellings)], object)
-        graph.reserve(sum(map(len, keys)) + 8 * len(keys))
-        index = graph.add(
-            "LabelEncoder",
-            text,
-            domain="ai.onnx.ml",
-            keys_strings=keys,
-            values_int64s=np.arange(len(keys)),
-            default_int64=0,
-        )
-        known = graph.add("Gather", np.array([np.nan, *spellings.values()]), index)
+        index, numbers = self._spellings(column)
+        known = graph.add("Gather", numbers, index)
         if self._schema[column].kind != Kind.digits:
             return known
         # Digits that training did not have still have a place in the column's numeric order.
