@@ -69,6 +69,7 @@ def rows_of_parts(rows):
 
 
 @pytest.mark.parametrize("name", PARTS["models"])
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
 def test_the_parts_of_version_2_open_whole(name):
     pickled, rows, expected = PARTS["models"][name]
     model = pickle.loads(pickled)

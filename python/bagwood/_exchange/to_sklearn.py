@@ -107,7 +107,8 @@ def _their_twin(model: Any, features: int) -> Any:
         del twin.estimator.n_features_in_
     if hasattr(twin, "categorical_features"):
         twin.categorical_features = None
-        twin.is_categorical_ = twin._categorical_encoder = twin._preprocessor = None
+        # scikit-learn 1.10 reads these private attributes of its own when it predicts.
+        twin.is_categorical_ = twin._categorical_encoder = twin._preprocessor = None  # noqa: SLF001
     twin.n_features_in_ = features
     return twin
 
