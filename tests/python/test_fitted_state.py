@@ -66,7 +66,7 @@ def test_every_way_of_copying_keeps_the_model(kind):
 def test_a_pickle_names_only_public_classes(kind):
     model = fitted(kind)[0]
     member = getattr(model, "estimators_", [model])[0]
-    for stored in (model, member, member.tree_):
+    for stored in (model, member, member.tree_, bagwood.Scorer(model)):
         assert names_in(pickle.dumps(stored)) == {f"bagwood.{type(stored).__name__}"}
 
 

@@ -59,6 +59,7 @@ class Scorer:
     np.str_('melon')
     """
 
+    __module__ = "bagwood"  # Pickles name it as users do.
     __slots__ = (
         "__weakref__",
         "_forest",
