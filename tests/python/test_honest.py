@@ -177,7 +177,7 @@ def test_shap_values_add_up_to_an_honest_prediction():
         (lambda X, treated: X[:, 0] > 0.5, "do not overlap"),
         (lambda X, treated: X[:, 0] + X[:, 1] > 1, "do not overlap"),
         (lambda X, treated: treated & (X[:, 0] > 0.5), "do not overlap"),
-        (lambda X, treated: 3 * X[:, 0], "all but determine"),
+        (lambda X, treated: 3 * X[:, 0], "doses do not overlap"),
         (lambda X, treated: np.r_[treated[1:], np.nan], "treatment contains NaN at row 799"),
         (lambda X, treated: np.where(treated, "drug", "placebo"), "treatment"),
         (lambda X, treated: treated[1:], "treatment has 799 rows"),
@@ -190,6 +190,13 @@ def test_a_bad_treatment_is_refused(treatment_of, message):
     X, y, treated = confounded(800, 0)
     with pytest.raises(ValueError, match=message):
         CausalForest(10, random_state=0).fit(X, y, treatment=treatment_of(X, treated))
+
+
+def test_the_column_that_gives_the_treatment_away_is_named():
+    X, y, treated = confounded(400, 0)
+    frame = pd.DataFrame(X, columns=list("abc")).assign(number=np.arange(400))
+    with pytest.raises(ValueError, match="chiefly its column 'number'"):
+        CausalForest(10).fit(frame, y, treatment=np.sort(treated))
 
 
 def test_a_rare_treatment_is_not_a_lack_of_overlap():
@@ -213,6 +220,7 @@ def test_what_a_kind_lacks_is_refused_by_name():
         (lambda: bagwood.oob_curve(causal, X, y), "CausalForest"),
         (lambda: bagwood.oob_permutation_importance(honest, X, y), "HonestForestRegressor"),
         (lambda: bagwood.Scorer(causal).predict_interval(X), "predict_interval.*causal"),
+        (lambda: bagwood.plot.bootstrap(honest), "HonestForestRegressor"),
         (lambda: bagwood.plot.effects(honest, X), "CausalForest"),
         (lambda: fitted(HonestForestRegressor, trees=3)[0].predict_std(X), "n_estimators"),
         (lambda: honest.fit(X[:3], y[:3]), "at least 4"),
@@ -221,6 +229,11 @@ def test_what_a_kind_lacks_is_refused_by_name():
     ):
         with pytest.raises((TypeError, ValueError), match=message):
             call()
+
+
+def test_a_tree_can_be_drawn():
+    model = fitted(HonestForestRegressor, max_depth=1)[0]
+    assert bagwood.plot.tree(model, member=3).texts[0].get_text().startswith("x1")
 
 
 def test_the_plot_shows_effects_with_their_intervals():

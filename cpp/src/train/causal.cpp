@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "bagwood/inspect.hpp"
 #include "base/random.hpp"
 #include "strategies/effect_gradient.hpp"
 #include "train/honest_trainer.hpp"
@@ -84,6 +85,7 @@ class Centring {
       fill_with_mean(data_, values, rows, leaf);
     };
     const HonestTrees trees = grow_honestly(data_, set, options_, {}, fill, execution_);
+    last_forest_ = trees.forest;
     std::vector<double> expected(data_.rows());
     average_trees({trees.forest, data_.table(), trees.left_out.data()}, expected.data(),
                   Voting::soft, execution_);
@@ -98,10 +100,17 @@ class Centring {
     return expect({data_.set(), Targets::regression(values, data_.rows()), execution_}, values);
   }
 
+  /// The column that told most about the values that were last predicted.
+  std::size_t chief_column() const {
+    const std::vector<double> shares = feature_importances(last_forest_.value(), execution_);
+    return std::max_element(shares.begin(), shares.end()) - shares.begin();
+  }
+
  private:
   const HonestData& data_;
   ForestOptions options_;
   Execution execution_;
+  std::optional<Forest> last_forest_;
 };
 
 /// The variance of each row's treatment, given its features. Throws InvalidData if too many rows
@@ -115,11 +124,15 @@ std::vector<double> treatment_variances(const HonestData& data, const Treatment&
   }
   const double unexplained =
       mean_over_rows(data, [&](std::size_t row) { return variances[row]; }) / treatment.variance;
+  const auto refuse = [&](const char* problem, const auto&... more) {
+    fail<InvalidData>(problem, " do not overlap: X, and chiefly its column ",
+                      centring.chief_column(), ", explains ", std::round(100 * (1 - unexplained)),
+                      "% of the treatment's variance", more...,
+                      ". Leave out any column that records or follows from the treatment, such as ",
+                      "a row number, and keep only rows that could have had another treatment");
+  };
   if (!treatment.is_binary) {
-    require<InvalidData>(unexplained >= kLeastVariance, "The columns of X all but determine the ",
-                         "treatment: they explain ", std::round(100 * (1 - unexplained)),
-                         "% of its variance, so rows with different doses do not overlap. ",
-                         "Leave out any column that records or follows from the treatment");
+    if (unexplained < kLeastVariance) refuse("Rows with different doses");
     return centring.expect(variances.data());
   }
 
@@ -130,12 +143,10 @@ std::vector<double> treatment_variances(const HonestData& data, const Treatment&
   const double apart = mean_over_rows(data, [&](std::size_t row) {
     return variances[row] < kLeastVariance * treatment.variance ? 1.0 : 0.0;
   });
-  require<InvalidData>(apart <= kMostWithoutOverlap && unexplained >= 4 * kLeastVariance,
-                       "Treated and untreated rows do not overlap: the columns of X explain ",
-                       std::round(100 * (1 - unexplained)), "% of the treatment's variance, and ",
-                       "make it all but certain for ", std::round(100 * apart), "% of the rows. ",
-                       "Keep only rows that could have had either treatment, and leave out any ",
-                       "column that records or follows from it");
+  if (apart > kMostWithoutOverlap || unexplained < 4 * kLeastVariance) {
+    refuse("Treated and untreated rows", ", and makes it all but certain for ",
+           std::round(100 * apart), "% of the rows");
+  }
   return variances;
 }
 

@@ -1,5 +1,8 @@
 """Forests whose predictions have standard errors: honest regression, and treatment effects."""
 
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, ClassVar, NoReturn, Self
 
@@ -374,7 +377,9 @@ class CausalForest(LittleBags):
         """
         data = self._read(X, y, sample_weight, groups)
         doses = _read_treatment(treatment, data.features.rows)
-        self.__bagwood_adopt__(self._grow(data, doses, out_of_bag=True))
+        with _naming_chief_column(data.features.labels):
+            state = self._grow(data, doses, out_of_bag=True)
+        self.__bagwood_adopt__(state)
         return self
 
     def __bagwood_task__(self) -> Task:
@@ -384,6 +389,18 @@ class CausalForest(LittleBags):
     def expected_value_(self) -> NoReturn:
         """A causal forest has none, since its effects are not sums over its trees."""
         raise AttributeError("CausalForest has no SHAP values, and so no expected_value_.")
+
+
+@contextmanager
+def _naming_chief_column(labels: Sequence[Any] | None) -> Iterator[None]:
+    """The core's error about overlap knows only the column's position."""
+    try:
+        yield
+    except ValueError as error:
+        if labels and (found := re.search(r"chiefly its column (\d+)", str(error))):
+            named = f"chiefly its column {labels[int(found[1])]!r}"
+            raise ValueError(str(error).replace(found[0], named)) from None
+        raise
 
 
 def _read_treatment(treatment: Data, rows: int) -> Floats:

@@ -21,7 +21,7 @@ __all__ = ["fit", "predict", "predict_proba"]
 
 AnEstimator = TypeVar("AnEstimator", bound=Estimator)
 
-_PER_ROW = ("y", "sample_weight", "groups")
+_PER_ROW = ("y", "sample_weight", "groups", "treatment")
 
 
 def fit(

@@ -9,7 +9,9 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
 
 from bagwood import _parameters
+from bagwood._estimators.ensemble import Ensemble
 from bagwood._estimators.tree import Tree
+from bagwood._fitting.member_list import tree_of
 from bagwood._fitting.state import state_of
 from bagwood._inspection.questions import Questions
 from bagwood._inspection.tree_arrays import TreeArrays
@@ -42,7 +44,12 @@ def tree(model: Any, *, member: int = 0, max_depth: int | None = 3, ax: Axes | N
     ['age', '≤ 30?']
     """
     names = state_of(model).column_names()
-    drawn = model if isinstance(model, Tree) else model.estimators_[member]
+    if isinstance(model, Tree):
+        drawn = model
+    elif isinstance(model, Ensemble):
+        drawn = model.estimators_[member]
+    else:
+        drawn = tree_of(state_of(model), member)
     if not isinstance(drawn, Tree):
         raise TypeError(f"The members are {type(drawn).__name__}, not bagwood's trees.")
     if max_depth is not None and _parameters.integer("max_depth", max_depth) < 0:
