@@ -240,7 +240,14 @@ def test_a_sharded_bag_does_not_give_samples_in_a_shards_numbering(member):
             _ = model.estimators_samples_
 
 
-def test_a_subclasss_own_fit_is_used():
+@pytest.mark.parametrize("extra", [{"groups": np.zeros(200)}, {"sample_weight": np.eye(200)[0]}])
+def test_a_shard_with_nothing_to_fit_is_explained(extra):
+    model = make(RandomForestRegressor)
+    with pytest.raises(ValueError, match="lower n_shards"):
+        bagwood.dask.fit(model, *data_for(model), n_shards=2, **extra)
+
+
+def test_a_subclass_keeps_its_own_fit():
     class Negated(RandomForestRegressor):
         def fit(self, X, y):
             return super().fit(X, -y)

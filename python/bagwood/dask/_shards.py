@@ -167,6 +167,11 @@ def _fit_shard(
 ) -> Ensemble:
     model = clone(template).set_params(n_jobs=own_threads(), verbose=0, **settings)
     rows = {name: _partitions.joined([piece[name] for piece in pieces]) for name in pieces[0]}
+    if not (_frames.count_rows(rows["X"]) and np.any(rows.get("sample_weight", 1))):
+        raise ValueError(
+            "A shard got no row that has weight. There are too few such rows, or too few groups, "
+            "for this many shards: lower n_shards."
+        )
     with fitting(model, whole):
         model.fit(rows.pop("X"), rows.pop("y"), **rows, **params)
     # A sample numbers the rows of its shard, which the user never sees.
