@@ -218,7 +218,7 @@ def test_what_a_kind_lacks_is_refused_by_name():
         (lambda: bagwood.merge([causal, causal]), "CausalForest"),
         (lambda: bagwood.merge([honest, honest]), "HonestForestRegressor"),
         (lambda: bagwood.oob_curve(causal, X, y), "CausalForest"),
-        (lambda: bagwood.oob_permutation_importance(honest, X, y), "HonestForestRegressor"),
+        (lambda: bagwood.oob_curve(honest, X, y), "HonestForestRegressor"),
         (lambda: bagwood.Scorer(causal).predict_interval(X), "predict_interval.*causal"),
         (lambda: bagwood.plot.bootstrap(honest), "HonestForestRegressor"),
         (lambda: bagwood.plot.effects(honest, X), "CausalForest"),

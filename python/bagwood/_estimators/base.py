@@ -186,7 +186,8 @@ class Estimator(BaseEstimator):
         background : array, sparse matrix or frame, default=None
             As for `shap_values`.
         label : a class, default=None
-            The class to explain. None is the second of two classes, and all of more than two.
+            The class to explain. None is the second of two classes, and all of more than two. A
+            self-tuning forest that gives scores for two classes is explained in log-odds.
 
         Returns
         -------

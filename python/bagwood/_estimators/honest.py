@@ -22,6 +22,7 @@ from bagwood._fitting.members import NativeMembers
 from bagwood._fitting.metrics import Scoring, metric_for
 from bagwood._fitting.out_of_bag import OutOfBagScorer
 from bagwood._fitting.provenance import Provenance
+from bagwood._fitting.sampling import Sampling
 from bagwood._fitting.state import FittedState
 from bagwood._fitting.task import Regression, Task
 from bagwood._types import Data, Floats, Seed
@@ -29,7 +30,7 @@ from bagwood._types import Data, Floats, Seed
 
 class HonestRegression(Regression):
     can_merge = False
-    keeps_samples = False
+    leaves_rows_out = False
 
 
 class EffectEstimation(HonestRegression):
@@ -119,6 +120,11 @@ class LittleBags(Estimator):
                 _parameters.threads(self.n_jobs),
                 progress,
             )
+        rows = data.features.rows  # Importances and the report fit again on parts of these.
+        sampling = Sampling(rows, None, False, data.weights, data.groups)
+        settings = replace(
+            settings, rows=rows, targets_digest=data.targets.digest(), sampling=sampling
+        )
         members = NativeMembers(forest, [Provenance(settings, number) for number in range(count)])
         by_row = {name: value for name, value in found.items() if isinstance(value, np.ndarray)}
         results = {name: value for name, value in found.items() if name not in by_row}

@@ -32,7 +32,6 @@ class Task:
     leaves_rows_out: ClassVar[bool] = True  # If not, out-of-bag results need further fits.
     can_merge: ClassVar[bool] = True  # Whether forests of different rows add up to one model.
     has_out_of_bag_score: ClassVar[bool] = True  # Whether y can tell how good a prediction is.
-    keeps_samples: ClassVar[bool] = True  # Whether each member's rows can be drawn again.
 
     def read_targets(self, y: Data, rows: int, *, warn_of_column: bool = False) -> Targets:
         """Check and encode the user's y."""

@@ -66,8 +66,8 @@ def curve_metric(model: Any, scoring: Scoring | None) -> Metric:
 def curve_of(training: Training, metric: Metric, units: Array | None = None) -> Floats:
     state, scorer = training.state, training.scorer(metric)
     if not training.has_curve:
-        remedy = "" if state.task.leaves_rows_out else " Its trials_ show what it tried."
-        raise TypeError(f"oob_curve needs a mean of members, which {state.name} is not.{remedy}")
+        remedy = " Its trials_ show what it tried." if "trials_" in state.results else ""
+        raise TypeError(f"oob_curve cannot score the first few members of {state.name}.{remedy}")
     if metric.function is None and training.averages_trees:
         with training.for_core(units) as data:
             scores = _core.out_of_bag_curve(

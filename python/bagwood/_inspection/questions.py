@@ -95,7 +95,7 @@ def _derived_value(part: str, threshold: float) -> str:
     last = int(threshold)  # The greatest value that goes left.
     if part == "time_of_day":
         return f"{last // 3600:02}:{last // 60 % 60:02}:{last % 60:02}".removesuffix(":00")
-    names = {"weekday": calendar.day_name, "month": calendar.month_name}
+    names = {"weekday": list(calendar.day_name), "month": list(calendar.month_name)}
     return names[part][last] if part in names else str(last)
 
 

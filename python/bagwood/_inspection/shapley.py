@@ -46,14 +46,16 @@ def explanation(state: FittedState, X: Data, background: Data, label: Any) -> An
     state.require_trees("explain")
     outputs = _chosen_outputs(state, label)
     features, given = state.match(X, stacklevel=4), given_labels(X)
-    values = _values(state, features, given, background)[..., outputs]
-    bases = np.tile(expected_value(state, background), (features.rows, 1))[..., outputs]
+    values = _values(state, features, given, background)
+    bases = np.tile(expected_value(state, background), (features.rows, 1))
+    if state.forest.kind_name == "softmax" and state.sizes == [2]:  # One score alone says little.
+        values, bases = values - values[..., ::-1], bases - bases[..., ::-1]
     names = given or state.column_names().tolist()
     data = _data(state, features, given)
     every_class = [str(one) for classes in state.classes for one in classes.tolist()]
     return Explanation(
-        values,
-        bases,
+        values[..., outputs],
+        bases[..., outputs],
         data,
         display_data=np.frompyfunc(_for_display, 1, 1)(data) if data.dtype == object else None,
         feature_names=list(map(str, names)),

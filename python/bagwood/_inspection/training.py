@@ -52,6 +52,8 @@ def through_pipeline(model: Any, X: Data) -> tuple[Any, Data, Array | None]:
 
 
 class Training:
+    method = "out-of-bag"  # How a row is kept from the members that predict it.
+
     def __init__(
         self,
         state: FittedState,
@@ -88,8 +90,6 @@ class Training:
         state = state_of(ensemble)
         if not state.task.has_out_of_bag_score:
             raise TypeError(f"{call} cannot score {state.name}: what it predicts is not observed.")
-        if not state.task.keeps_samples:
-            raise TypeError(f"{call} needs each tree's sample, which {state.name} does not keep.")
         features = state.match(transformed, stacklevel=4)
         targets = state.task.read_targets(y, features.rows)
         targets = with_classes(targets, state.classes, "this y, which is not the training data,")
@@ -234,8 +234,9 @@ class Training:
 
 
 class CrossValidation(Training):
-    """For a model whose trees saw every row. Models fitted without some rows predict those."""
+    """For a model with no out-of-bag rows. Models fitted without some rows predict those."""
 
+    method = "cross-validated"
     _FOLDS = 5
 
     def __init__(

@@ -46,6 +46,7 @@ def _parts(model: Any, training: Training) -> dict[str, Any]:
     scorer = training.scorer(metric_for(None, state.task, "scoring"))
     parts: dict[str, Any] = dict.fromkeys(("scores", "fit", "curve", "importance", "effects"))
     parts |= {"model": facts.of_model(model, training), "has_classes": bool(state.classes)}
+    parts["method"] = training.method
     parts["has_copies"] = training.groups is None and training.units is not None
     if not (coverage := scorer.coverage(predictions)).is_enough:
         scorer.warn(coverage, "every score", stacklevel=1)

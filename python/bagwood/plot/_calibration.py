@@ -73,7 +73,7 @@ def calibration(
             if settings.lacks_weights:  # It may well be the training data, without its weights.
                 raise
         else:
-            predictions, source = training.predict(training.features), "out-of-bag rows"
+            predictions, source = training.predict(training.features), f"{training.method} rows"
             scorer = training.scorer(metric_for(None, state.task, "scoring"))
             if not (coverage := scorer.coverage(predictions)).is_enough:
                 raise ValueError(scorer.shortfall(coverage, "the calibration"))
