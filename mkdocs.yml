@@ -23,6 +23,8 @@ nav:
   - intervals.md
   - errors.md
   - effects.md
+  - survival.md
+  - outliers.md
   - scale.md
   - dask.md
   - reference.md

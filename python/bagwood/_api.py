@@ -8,11 +8,13 @@ from bagwood._estimators.decision_tree import DecisionTreeClassifier, DecisionTr
 from bagwood._estimators.extra_tree import ExtraTreeClassifier, ExtraTreeRegressor
 from bagwood._estimators.extra_trees import ExtraTreesClassifier, ExtraTreesRegressor
 from bagwood._estimators.honest import CausalForest, HonestForestRegressor
+from bagwood._estimators.isolation import IsolationForest
 from bagwood._estimators.loading import from_sklearn, load
 from bagwood._estimators.merging import merge
 from bagwood._estimators.oblique import ObliqueForestClassifier, ObliqueForestRegressor
 from bagwood._estimators.quantiles import QuantileForestRegressor
 from bagwood._estimators.random_forest import RandomForestClassifier, RandomForestRegressor
+from bagwood._estimators.survival import RandomSurvivalForest
 from bagwood._fitting.sampling import bootstrap_sample
 from bagwood._inspection.curve import oob_curve
 from bagwood._inspection.dependence import partial_dependence

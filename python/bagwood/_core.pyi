@@ -357,6 +357,34 @@ def permutation_importances(
     threads: int,
     /,
 ) -> tuple[Floats, Floats]: ...
+def train_survival(
+    table: Table,
+    times: Floats,
+    events: Array,
+    options: ForestOptions,
+    sampling: Sampling | None,
+    weights: Floats | None,
+    threads: int,
+    progress: Callable[[int], object] | None,
+    /,
+) -> Forest: ...
+def event_times(forest: Forest, /) -> Floats: ...
+def concordance_index(
+    times: Floats, events: Array, risks: Floats, weights: Floats | None, /
+) -> float: ...
+def train_isolation(
+    table: Table,
+    options: ForestOptions,
+    sampling: Sampling | None,
+    threads: int,
+    progress: Callable[[int], object] | None,
+    /,
+) -> Forest: ...
+def fit_outlier_threshold(
+    forest: Forest, table: Table, contamination: float, weights: Floats | None, threads: int, /
+) -> Forest: ...
+def outlier_threshold(forest: Forest, /) -> float: ...
+def with_outlier_threshold(forest: Forest, threshold: float, /) -> Forest: ...
 def train(
     table: Table,
     y: Array,

@@ -29,6 +29,8 @@ void register_forest(py::module_& module);
 void register_trees(py::module_& module, py::class_<Forest>& forests);
 void register_training(py::module_& module);
 void register_honest(py::module_& module);
+void register_survival(py::module_& module);
+void register_isolation(py::module_& module);
 void register_model(py::module_& module);
 void register_row_scorer(py::module_& module);
 void register_explanations(py::module_& module);

@@ -41,6 +41,8 @@ PYBIND11_MODULE(_core, module, py::mod_gil_not_used()) {
   register_honest(module);
   register_cells(module);
   register_schema(module);
+  register_survival(module);
+  register_isolation(module);
   register_model(module);
   register_row_scorer(module);
   register_explanations(module);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "bagwood/sampler.hpp"
+#include "bagwood/train.hpp"
 #include "bindings.hpp"
 
 namespace bagwood::python {
@@ -22,5 +23,15 @@ struct Sampling {
             per_row(strata, rows)};
   }
 };
+
+/// Gives the options their rows' sampling and weights, either of which may be absent.
+inline void set_rows(ForestOptions& options, const Sampling* sampling,
+                     const Sampling::Reals& weights, std::size_t rows) {
+  if (sampling != nullptr && sampling->rows != rows) {
+    throw InvalidData("The sampling is for other rows");
+  }
+  options.sample = sampling != nullptr ? std::optional(sampling->options()) : std::nullopt;
+  options.weights = per_row(weights, rows);
+}
 
 }  // namespace bagwood::python

@@ -10,11 +10,7 @@ Forest train_forest(const Table& table, const py::array& y,
                     const Sampling* sampling, const Sampling::Reals& weights, int threads,
                     const py::object& progress) {
   const OwnedTargets targets(y, classes);
-  if (sampling != nullptr && sampling->rows != table.rows()) {
-    throw InvalidData("The sampling is for other rows");
-  }
-  options.sample = sampling != nullptr ? std::optional(sampling->options()) : std::nullopt;
-  options.weights = per_row(weights, table.rows());
+  set_rows(options, sampling, weights, table.rows());
   const Execution execution = interruptible(threads, progress);
   return without_gil([&] { return train(table, targets.view(), options, execution); });
 }

@@ -23,6 +23,26 @@ inline Forest honest_forest(const Case& made, bool is_causal) {
   return train_causal(made.table(), made.targets(), treatments.data(), options).forest;
 }
 
+inline Forest survival_forest(const Case& made) {
+  std::vector<double> times;
+  std::vector<std::uint8_t> events;
+  for (std::size_t row = 0; row < made.rows; ++row) {
+    times.push_back(static_cast<double>(row * 13 % 29));
+    events.push_back(row % 3 == 0 ? 0 : 1);
+  }
+  ForestOptions options = made.all_options();
+  options.tree.criterion = std::nullopt;
+  return train_survival(made.table(), {times.data(), events.data(), made.rows}, options);
+}
+
+inline Forest isolation_forest(const Case& made) {
+  IsolationOptions options;
+  options.n_estimators = 2;
+  options.sample->max_samples = Amount::count(12);
+  options.categorical_features = made.options.categorical_features;
+  return train_isolation(made.table(), options);
+}
+
 /// Over the seeds, they have every part of the format.
 inline Model small_model(std::uint64_t seed) {
   Case made = sizeable_case(kCriteria[seed % 5], 70);
@@ -68,6 +88,10 @@ inline Model small_model(std::uint64_t seed) {
   }
   if (made.classes.empty() && seed % 3 == 1) {
     forest = honest_forest(made, seed % 2 == 0);
+  } else if (seed == 13 || seed == 12 || seed == 17) {
+    forest = survival_forest(made);
+  } else if (seed == 8 || seed == 9) {
+    forest = isolation_forest(made);
   } else if (made.classes.empty() && forest.size() == 2) {
     const TrainingData data{made.table(), made.targets(), draws_for(made.rows, made.all_options())};
     description.attachments["quantiles"] = QuantileForest(forest, data).to_bytes();
@@ -126,7 +150,8 @@ inline void use(const Model& model) {
   std::iota(indices.rbegin(), indices.rend(), 0);
   move_features(forest, indices, columns);
   for (const Query& query :
-       {Query::quantiles({0.1, 0.9}), Query::interval(0.8), Query::standard_error()}) {
+       {Query::quantiles({0.1, 0.9}), Query::interval(0.8), Query::standard_error(),
+        Query::survival({9, 2}), Query::cumulative_hazard({30}), Query::decision()}) {
     try {
       model.predict(table, query, results.data(), {1, {}});
     } catch (const std::invalid_argument&) {  // Not every kind of forest answers it.

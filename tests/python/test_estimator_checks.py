@@ -11,6 +11,7 @@ ALL_ENSEMBLES = [*ENSEMBLES, bagwood.QuantileForestRegressor, bagwood.HonestFore
 ALL_ENSEMBLES += [bagwood.ObliqueForestClassifier, bagwood.ObliqueForestRegressor]
 AUTO_FORESTS = [bagwood.AutoForestClassifier, bagwood.AutoForestRegressor]
 ALL_ENSEMBLES += AUTO_FORESTS
+ALL_ENSEMBLES += [bagwood.IsolationForest]
 BY_CHANCE = "Repeating a row changes the draws. scikit-learn's forests fail this too."
 
 
@@ -22,9 +23,27 @@ class CausalForest(bagwood.CausalForest):
         return super().fit(X, y, sample_weight, treatment=np.arange(rows) % 2)
 
 
+class RandomSurvivalForest(bagwood.RandomSurvivalForest):
+    """The checks give one column as y, so it becomes the times of events."""
+
+    def fit(self, X, y, sample_weight=None):
+        return super().fit(X, as_events(y), sample_weight)
+
+    def score(self, X, y):
+        return super().score(X, as_events(y))
+
+
+def as_events(y):
+    return None if y is None else [(True, abs(float(time))) for time in np.asarray(y)]
+
+
+ALL_ENSEMBLES += [CausalForest, RandomSurvivalForest]
+
+
 def expected_failures(estimator):
     always_draws = hasattr(estimator, "predict_std") or type(estimator) in AUTO_FORESTS
-    if not getattr(estimator, "bootstrap", always_draws):
+    is_isolation = isinstance(estimator, bagwood.IsolationForest)
+    if not (is_isolation or getattr(estimator, "bootstrap", always_draws)):
         return {}
     return {
         "check_sample_weight_equivalence_on_dense_data": BY_CHANCE,
@@ -34,8 +53,7 @@ def expected_failures(estimator):
 
 @pytest.mark.filterwarnings("ignore")
 @parametrize_with_checks(
-    [tree() for tree in TREES]
-    + [ensemble(n_estimators=10) for ensemble in [*ALL_ENSEMBLES, CausalForest]],
+    [tree() for tree in TREES] + [ensemble(n_estimators=10) for ensemble in ALL_ENSEMBLES],
     expected_failed_checks=expected_failures,
     xfail_strict=True,
 )
@@ -45,4 +63,4 @@ def test_check(estimator, check):
 
 def test_every_public_estimator_is_checked():
     public = {name for name in bagwood.__all__ if hasattr(getattr(bagwood, name), "fit")}
-    assert public == {kind.__name__ for kind in [*TREES, *ALL_ENSEMBLES, CausalForest]}
+    assert public == {kind.__name__ for kind in [*TREES, *ALL_ENSEMBLES]}

@@ -13,6 +13,7 @@ from pathlib import Path
 MODULES = [
     "sklearn.ensemble.tests.test_bagging",
     "sklearn.ensemble.tests.test_forest",
+    "sklearn.ensemble.tests.test_iforest",
     "sklearn.tree.tests.test_monotonic_tree",
     "sklearn.tree.tests.test_tree",
 ]

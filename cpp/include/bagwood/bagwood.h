@@ -67,7 +67,8 @@ int bagwood_set_on_unknown(bagwood_model* model, int on_unknown);
 /* Where a row has the column with this name. */
 int bagwood_find_column(const bagwood_model* model, const char* name, size_t* column);
 
-/* The number to put in a row for a category: NaN for one that the model never saw. */
+/* The number to put in a row for a category: NaN for one that the model never saw. An isolation
+ * forest, to which that is not a missing value, gives a number that stands for no category. */
 int bagwood_find_category(const bagwood_model* model, size_t column, const char* name,
                           double* value);
 
@@ -126,6 +127,19 @@ int bagwood_predict_interval(const bagwood_model* model, const bagwood_table* ta
 /* An honest or causal forest's standard error for each row. */
 int bagwood_predict_std(const bagwood_model* model, const bagwood_table* table, int threads,
                         double* errors);
+
+/* A survival forest's chance of no event yet, and its cumulative hazard, as rows by `count` times.
+ */
+int bagwood_predict_survival(const bagwood_model* model, const bagwood_table* table,
+                             const double* times, size_t count, int threads, double* curves);
+int bagwood_predict_cumulative_hazard(const bagwood_model* model, const bagwood_table* table,
+                                      const double* times, size_t count, int threads,
+                                      double* curves);
+
+/* An isolation forest's score less its threshold for each row, which is negative for an outlier.
+ * Its prediction is the score itself. */
+int bagwood_predict_decision(const bagwood_model* model, const bagwood_table* table, int threads,
+                             double* decisions);
 
 /* Any such output by its name in query.hpp, with `count` arguments. `results` is rows by the width
  * that the second call gives. A forest that lacks the output gives BAGWOOD_BAD_INPUT. */

@@ -86,7 +86,8 @@ class Model {
   /// The index in a row of the column with this name. Throws InvalidData if there is none.
   std::size_t column(std::string_view name) const;
 
-  /// The number to put in a row for a category: NaN, which is missing, for one never seen.
+  /// The number to put in a row for a category: NaN, which is missing, for one never seen. For
+  /// an isolation forest, see Feature::marks_unseen.
   double category(std::size_t column, std::string_view name) const;
 
   /// Raw rows as numbers, for any call that takes a Table: `model.encode(rows).table()`. Throws

@@ -26,6 +26,17 @@ struct Query {
 
   /// The standard error of the prediction. Honest and causal forests have it.
   static Query standard_error() { return {"std"}; }
+
+  /// For each time, the chance that the event has not come by then. Survival forests have it.
+  static Query survival(std::vector<double> times) { return {"survival", std::move(times)}; }
+
+  /// For each time, the hazard that has built up by then. Survival forests have it.
+  static Query cumulative_hazard(std::vector<double> times) {
+    return {"cumulative_hazard", std::move(times)};
+  }
+
+  /// The score less the threshold, so below 0 for an outlier. Isolation forests have it.
+  static Query decision() { return {"decision"}; }
 };
 
 /// How many numbers the query gives for each row. Throws InvalidOption, naming the output and the

@@ -72,6 +72,10 @@ struct Feature {
   Notation notation{};
   TimeZone zone{};  ///< In which a timestamp that has no zone is read.
 
+  /// Whether a category that training did not have becomes a number that stands for none, and not
+  /// NaN. A Model sets it for an isolation forest, to which unseen and missing are not the same.
+  bool marks_unseen = false;
+
   /// How the column is read, in words, such as "dates, day first, in Europe/Oslo".
   std::string describe() const;
 

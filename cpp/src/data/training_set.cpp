@@ -1,4 +1,5 @@
 #include "data/training_set.hpp"
+#include "data/category_values.hpp"
 
 #include <cmath>
 #include <numeric>
@@ -135,13 +136,8 @@ void TrainingSet::number_categories(const std::vector<std::uint32_t>& categorica
   CategoryValues all;
   std::size_t most = 1;
   for (const std::uint32_t feature : categorical) {
-    const EncodedColumn& column = features.columns[feature];
-    require<InvalidData>(!column.has_lows, "Column ", feature,
-                         " has categories that a double cannot hold");
-    std::vector<double>& own = all[feature];
-    for (std::int32_t code = 0; code < column.levels; ++code)
-      own.push_back(column.value(code).high);
-    most = std::max(most, own.size());
+    all[feature] = category_values_of(features.columns[feature], feature);
+    most = std::max(most, all[feature].size());
   }
   shape.set_category_values(std::move(all));
   auto* const numbers =

@@ -49,3 +49,19 @@ int bagwood_predict_std(const bagwood_model* model, const bagwood_table* table, 
                         double* errors) {
   return bagwood_query(model, table, "std", nullptr, 0, threads, errors);
 }
+
+int bagwood_predict_survival(const bagwood_model* model, const bagwood_table* table,
+                             const double* times, size_t count, int threads, double* curves) {
+  return bagwood_query(model, table, "survival", times, count, threads, curves);
+}
+
+int bagwood_predict_cumulative_hazard(const bagwood_model* model, const bagwood_table* table,
+                                      const double* times, size_t count, int threads,
+                                      double* curves) {
+  return bagwood_query(model, table, "cumulative_hazard", times, count, threads, curves);
+}
+
+int bagwood_predict_decision(const bagwood_model* model, const bagwood_table* table, int threads,
+                             double* decisions) {
+  return bagwood_query(model, table, "decision", nullptr, 0, threads, decisions);
+}

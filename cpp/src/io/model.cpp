@@ -14,6 +14,7 @@
 #include "schema/learn.hpp"
 #include "schema/number_text.hpp"
 #include "schema/row.hpp"
+#include "score/kind.hpp"
 
 namespace bagwood {
 
@@ -97,6 +98,7 @@ Model::Model(Forest forest, Description description) : forest_(std::move(forest)
     Feature& feature = description.features[column];
     if (categorical(shape, column) != nullptr && feature.kind != Feature::Kind::empty)
       feature.is_categorical = true;
+    feature.marks_unseen = feature.is_categorical && kind_of(forest_).tells_unseen_from_missing();
     require<InvalidData>(feature.zone.is_valid(), "The zone of column ", column, " is not valid");
   }
   names_ = std::make_shared<Names>(std::move(description));

@@ -61,7 +61,6 @@ Shape common_shape(const std::vector<Forest>& forests, DerivedPool& pool) {
   CategoryValues values;
   bool categories_differ = false;
   for (const Forest& forest : forests) {
-    require_combination(forest, Combination::mean, "merge");
     const Shape& other = forest.shape();
     require<InvalidData>(other.features == shape.features, "Cannot merge models of ",
                          shape.features, " and ", other.features, " features");
@@ -117,7 +116,7 @@ Forest Forest::merge(const std::vector<Forest>& forests) {
     }
     for (const auto& tree : forest.trees_) trees.push_back(rewrite(*tree, own, shape, indices));
   }
-  return {shape, std::move(trees)};
+  return Forest(shape, std::move(trees)).with_kind(kind_of(forests.front()).merged(forests));
 }
 
 Forest Forest::with_category_values(const CategoryValues& values) const {

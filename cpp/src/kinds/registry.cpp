@@ -2,8 +2,10 @@
 
 #include "kinds/causal.hpp"
 #include "kinds/honest.hpp"
+#include "kinds/isolation.hpp"
 #include "kinds/quantiles.hpp"
 #include "kinds/softmax.hpp"
+#include "kinds/survival.hpp"
 
 namespace bagwood {
 namespace {
@@ -16,10 +18,9 @@ struct Registered {
 };
 
 constexpr Registered kKinds[] = {
-    {CausalKind::kName, CausalKind::read},
-    {HonestKind::kName, HonestKind::read},
-    {QuantileKind::kName, QuantileKind::read},
-    {SoftmaxKind::kName, SoftmaxKind::read},
+    {CausalKind::kName, CausalKind::read},       {HonestKind::kName, HonestKind::read},
+    {IsolationKind::kName, IsolationKind::read}, {QuantileKind::kName, QuantileKind::read},
+    {SoftmaxKind::kName, SoftmaxKind::read},     {SurvivalKind::kName, SurvivalKind::read},
 };
 
 }  // namespace

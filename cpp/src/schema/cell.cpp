@@ -25,6 +25,12 @@ using State = ColumnEncoder::State;
   fail<ColumnError>("has the category ", quote(name_of(value)), ", which the model never saw");
 }
 
+/// The cell of a category that training did not have.
+double unseen_cell(const Feature& feature) {
+  constexpr double kNoCategory = -0x1p100;  // A float holds it.
+  return feature.marks_unseen ? kNoCategory : kMissingValue;
+}
+
 std::optional<Number> read_number(std::string_view text, const Notation& notation) {
   const std::optional<WrittenNumber> written = scan_number(text);
   if (!written) {
@@ -54,7 +60,7 @@ EncodedCell encode_number(const Value& value, const Feature& feature, OnUnknown 
   if (marks_missing(text)) return {};
   if (!feature.is_categorical) refuse_kind(value, feature);
   if (on_unknown == OnUnknown::raise) refuse_unknown(value);
-  return {};
+  return {{unseen_cell(feature)}};
 }
 
 /// If training did not tell the order of a date's fields, the date must tell it by itself.
@@ -137,7 +143,7 @@ EncodedCell encode_category(const Value& value, const State& state, OnUnknown on
   if (on_unknown == OnUnknown::raise && !(number && categories.find_number(*number))) {
     refuse_unknown(value);
   }
-  return {{number.value_or(kMissingValue)}};
+  return {{number.value_or(unseen_cell(state.feature))}};
 }
 
 }  // namespace

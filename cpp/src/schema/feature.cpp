@@ -21,7 +21,7 @@ auto fields_of(const Feature& feature) {
   return std::tie(feature.kind, feature.is_categorical, notation.was_text, notation.decimal_mark,
                   notation.unit, notation.date_order, notation.keeps_na,
                   notation.has_written_offsets, notation.has_mixed_offsets, feature.zone,
-                  feature.categories, feature.other_spellings);
+                  feature.categories, feature.other_spellings, feature.marks_unseen);
 }
 
 std::string describe_numbers(const Feature& feature) {
@@ -78,8 +78,9 @@ void write_feature(const Feature& feature, Writer& writer) {
   writer.text(feature.name);
   writer.put(feature.kind);
   writer.texts(feature.categories);
-  for (const bool flag : {feature.is_categorical, notation.was_text, notation.keeps_na,
-                          notation.has_written_offsets, notation.has_mixed_offsets}) {
+  for (const bool flag :
+       {feature.is_categorical, notation.was_text, notation.keeps_na, notation.has_written_offsets,
+        notation.has_mixed_offsets, feature.marks_unseen}) {
     writer.put(static_cast<std::uint8_t>(flag));
   }
   writer.put(notation.decimal_mark);
@@ -105,8 +106,9 @@ Feature read_feature(Reader& reader, std::uint32_t version) {
     notation.was_text = feature.kind == Kind::text;
     return feature;
   }
-  for (bool* flag : {&feature.is_categorical, &notation.was_text, &notation.keeps_na,
-                     &notation.has_written_offsets, &notation.has_mixed_offsets}) {
+  for (bool* flag :
+       {&feature.is_categorical, &notation.was_text, &notation.keeps_na,
+        &notation.has_written_offsets, &notation.has_mixed_offsets, &feature.marks_unseen}) {
     *flag = take_flag(reader);
   }
   notation.decimal_mark = reader.take<char>();

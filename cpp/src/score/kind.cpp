@@ -7,6 +7,11 @@ const ForestKind kPlain;
 
 }  // namespace
 
+std::shared_ptr<const ForestKind> ForestKind::merged(const std::vector<Forest>& forests) const {
+  for (const Forest& forest : forests) require_combination(forest, Combination::mean, "merge");
+  return nullptr;
+}
+
 void ForestKind::finish(const RowSums& sums, double* predictions) const {
   const double* sum = sums.sums;
   for (std::size_t row = 0; row < sums.rows; ++row) {

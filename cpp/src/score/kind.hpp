@@ -3,7 +3,9 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <string_view>
+#include <vector>
 
 #include "bagwood/query.hpp"
 #include "base/bytes.hpp"
@@ -55,6 +57,13 @@ class ForestKind {
   /// Writes what the kind's function in the registry reads.
   virtual void write(Writer& /*writer*/) const {}
 
+  /// The kind of Forest::merge(forests), the first of which is of this one. The default is a plain
+  /// forest, so it throws InvalidOption unless each is the mean of its trees.
+  virtual std::shared_ptr<const ForestKind> merged(const std::vector<Forest>& forests) const;
+
+  /// Whether its trees treat a category that they never saw otherwise than a missing one.
+  virtual bool tells_unseen_from_missing() const { return false; }
+
   virtual Combination combination() const { return Combination::mean; }
 
   /// A tree's factor in the sum, unless the combination is `other`.
@@ -86,6 +95,14 @@ class ForestKind {
 };
 
 const ForestKind& kind_of(const Forest& forest);
+
+/// Throws InvalidOption, naming `call` and the kind, unless the forest is of this kind.
+template <class Kind>
+const Kind& kind_as(const Forest& forest, std::string_view call) {
+  require<InvalidOption>(forest.kind_name() == Kind::kName, call,
+                         " is not supported by this kind of forest ('", forest.kind_name(), "')");
+  return static_cast<const Kind&>(kind_of(forest));
+}
 
 /// Throws InvalidOption, naming `call` and the kind, unless the forest combines its trees so.
 void require_combination(const Forest& forest, Combination needed, std::string_view call);

@@ -84,6 +84,26 @@ void check_ranges(const TreeOptions& options) {
 
 }  // namespace
 
+void check_size(const Table& features) {
+  require<InvalidData>(features.rows() >= 1 && features.columns() >= 1, "X has ", features.rows(),
+                       " rows and ", features.columns(),
+                       " columns, but needs at least one of each");
+  require<InvalidData>(features.rows() <= kMaxRows, "X has ", features.rows(),
+                       " rows; the limit is ", kMaxRows);
+}
+
+void check_n_estimators(std::int64_t trees) {
+  require<InvalidOption>(trees >= 1 && trees <= kMaxTrees,
+                         "The 'n_estimators' parameter must be from 1 to ", kMaxTrees, ", got ",
+                         trees);
+}
+
+void check_forest_memory(const Tree& first, std::size_t trees) {
+  const std::size_t bytes = first.header().block_size() + sizeof(Tree);
+  require_memory(static_cast<double>(bytes) * static_cast<double>(trees),
+                 "With n_estimators=" + std::to_string(trees) + ", the model");
+}
+
 GrowthRules resolve(const TreeOptions& options, const Shape& shape, std::size_t rows,
                     std::size_t features) {
   check_ranges(options);

@@ -8,6 +8,15 @@
 
 namespace bagwood {
 
+/// Throws InvalidData unless the table has a cell, and at most kMaxRows rows.
+void check_size(const Table& features);
+
+/// Throws InvalidOption.
+void check_n_estimators(std::int64_t trees);
+
+/// Throws TooLarge unless there is memory for so many trees like the first.
+void check_forest_memory(const Tree& first, std::size_t trees);
+
 /// For trees that see `rows` rows and `features` of the shape's columns. Throws InvalidOption.
 GrowthRules resolve(const TreeOptions& options, const Shape& shape, std::size_t rows,
                     std::size_t features);

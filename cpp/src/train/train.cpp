@@ -16,11 +16,7 @@ namespace bagwood {
 namespace {
 
 void check_shapes(const Table& features, const Targets& targets) {
-  require<InvalidData>(features.rows() >= 1 && features.columns() >= 1, "X has ", features.rows(),
-                       " rows and ", features.columns(),
-                       " columns, but needs at least one of each");
-  require<InvalidData>(features.rows() <= kMaxRows, "X has ", features.rows(),
-                       " rows; the limit is ", kMaxRows);
+  check_size(features);
   require<InvalidData>(features.layout() != Table::Layout::sparse_rows,
                        "Training reads a sparse X by columns (CSC)");
   require<InvalidData>(targets.rows == features.rows(), "X has ", features.rows(),
@@ -90,7 +86,7 @@ class Trainer {
         worker.check();
         trees_[first + task] =
             grower ? grower->grow(sample) : grow_in_team(set_, rules_, sample, team, worker);
-        if (first + task == 0) check_memory(*trees_[0]);
+        if (first + task == 0) check_forest_memory(*trees_[0], trees_.size());
         worker.tree_grown();
       }
     });
@@ -108,13 +104,6 @@ class Trainer {
             std::move(features), stream_key(member_seed(options_.seed, member), 0, Stream::splits)};
   }
 
-  /// The first tree shows how large the others will be.
-  void check_memory(const Tree& tree) const {
-    const std::size_t bytes = tree.header().block_size() + sizeof(Tree);
-    require_memory(static_cast<double>(bytes) * static_cast<double>(trees_.size()),
-                   "With n_estimators=" + std::to_string(trees_.size()) + ", the model");
-  }
-
   const TrainingSet& set_;
   const GrowthRules& rules_;
   const RowWeights& weights_;
@@ -126,9 +115,7 @@ class Trainer {
 
 /// Throws InvalidOption. `rows` are those of positive weight.
 GrowthRules rules_for(const ForestOptions& options, const Shape& shape, std::size_t rows) {
-  require<InvalidOption>(options.n_estimators >= 1 && options.n_estimators <= kMaxTrees,
-                         "The 'n_estimators' parameter must be from 1 to ", kMaxTrees, ", got ",
-                         options.n_estimators);
+  check_n_estimators(options.n_estimators);
   const Task task = task_of(shape);
   require<InvalidOption>(!options.balance_classes || task.can_balance_classes,
                          "The 'balance_classes' parameter does not suit ", task.name);

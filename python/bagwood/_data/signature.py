@@ -54,6 +54,11 @@ def predictions(side_by_side: Floats, classes: Sequence[Array]) -> Array:
     return np.stack(columns, axis=1, dtype=object if is_mixed else None)
 
 
+def outlier_labels(decisions: Floats) -> Array:
+    """-1 for an outlier and 1 for an inlier, from an isolation forest's decision function."""
+    return np.where(decisions < 0, -1, 1)
+
+
 @dataclass(frozen=True)
 class Signature:
     size: int

@@ -93,9 +93,7 @@ class Bag(Ensemble):
     @property
     def estimators_features_(self) -> list[Array]:
         """The columns that each member is given. They follow any edit of `estimators_`."""
-        state = self.__bagwood_state__()
-        drawn = (member.columns(state.signature.size) for member in state.members.provenance)
-        return [np.arange(state.signature.size) if own is None else own.copy() for own in drawn]
+        return self.__bagwood_state__().member_columns()
 
     @estimators_features_.setter
     def estimators_features_(self, columns: list[Array]) -> None:

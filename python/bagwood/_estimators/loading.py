@@ -13,8 +13,10 @@ from bagwood._estimators.auto_forest import AutoForestClassifier
 from bagwood._estimators.base import Estimator
 from bagwood._estimators.decision_tree import DecisionTreeClassifier, DecisionTreeRegressor
 from bagwood._estimators.honest import CausalForest, HonestForestRegressor
+from bagwood._estimators.isolation import IsolationForest
 from bagwood._estimators.quantiles import QuantileForestRegressor
 from bagwood._estimators.random_forest import RandomForestClassifier, RandomForestRegressor
+from bagwood._estimators.survival import RandomSurvivalForest
 from bagwood._exchange import files as _files
 from bagwood._fitting import catalog
 from bagwood._fitting import provenance as _provenance
@@ -27,6 +29,8 @@ _REGRESSORS: dict[str, Callable[[int], Estimator]] = {
     "quantiles": QuantileForestRegressor,
     "honest": HonestForestRegressor,
     "causal": CausalForest,
+    "survival": RandomSurvivalForest,
+    "isolation": lambda trees: IsolationForest(n_estimators=trees),
 }
 
 

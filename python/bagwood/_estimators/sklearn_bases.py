@@ -1,5 +1,17 @@
 """scikit-learn's base classes, which have no annotations. The stub beside this gives them some."""
 
-from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, RegressorMixin
+from sklearn.base import (
+    BaseEstimator,
+    ClassifierMixin,
+    MetaEstimatorMixin,
+    OutlierMixin,
+    RegressorMixin,
+)
 
-__all__ = ["BaseEstimator", "ClassifierMixin", "MetaEstimatorMixin", "RegressorMixin"]
+__all__ = [
+    "BaseEstimator",
+    "ClassifierMixin",
+    "MetaEstimatorMixin",
+    "OutlierMixin",
+    "RegressorMixin",
+]

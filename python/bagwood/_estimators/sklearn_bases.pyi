@@ -2,7 +2,7 @@
 
 from typing import Any, Self
 
-from bagwood._types import Data
+from bagwood._types import Array, Data
 
 class BaseEstimator:
     def get_params(self, deep: bool = True) -> dict[str, Any]: ...
@@ -18,5 +18,8 @@ class ClassifierMixin:
 
 class RegressorMixin:
     def score(self, X: Data, y: Data, sample_weight: Data = None) -> float: ...
+
+class OutlierMixin:
+    def fit_predict(self, X: Data, y: Data = None, **kwargs: Any) -> Array: ...
 
 class MetaEstimatorMixin: ...

@@ -72,7 +72,7 @@ class Growth:
         sampling = settings.sampling.for_core() if settings.sampling else None
         threads = _parameters.threads(n_jobs)
         with (
-            self.features.table(for_training=True) as table,
+            self.features.table(for_training=self.task.reads_by_column) as table,
             progress_bar(len(numbers), verbose) as progress,
         ):
             return self.task.grow(

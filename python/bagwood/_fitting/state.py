@@ -81,6 +81,11 @@ class FittedState:
         labels = self.signature.labels or [f"x{index}" for index in range(self.signature.size)]
         return np.fromiter(labels, object, len(labels))
 
+    def member_columns(self) -> list[Array]:
+        """The columns that each member is given."""
+        drawn = (member.columns(self.signature.size) for member in self.members.provenance)
+        return [np.arange(self.signature.size) if own is None else own.copy() for own in drawn]
+
     def match(self, X: Data, stacklevel: int = 3) -> Features:
         """Wrap X with the columns that the model was fitted on, in their order."""
         features = _columns.match(X, self.signature, self.name)

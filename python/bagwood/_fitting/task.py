@@ -31,6 +31,7 @@ class Task:
     score_name: ClassVar[str]
     leaves_rows_out: ClassVar[bool] = True  # If not, out-of-bag results need further fits.
     can_merge: ClassVar[bool] = True  # Whether forests of different rows add up to one model.
+    reads_by_column: ClassVar[bool] = True  # Whether `grow` takes a sparse table as CSC, or as CSR.
     has_out_of_bag_score: ClassVar[bool] = True  # Whether y can tell how good a prediction is.
 
     def read_targets(self, y: Data, rows: int, *, warn_of_column: bool = False) -> Targets:

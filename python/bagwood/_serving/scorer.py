@@ -11,7 +11,8 @@ import numpy as np
 from bagwood import _core, _parameters, _threads
 from bagwood._data import plain as _plain
 from bagwood._data.features import Features
-from bagwood._data.signature import Signature, by_output, predictions
+from bagwood._data.signature import Signature, by_output, outlier_labels, predictions
+from bagwood._data.times import read_times
 from bagwood._data.values import simplify
 from bagwood._serving import rows as _rows
 from bagwood._serving.column_order import given_labels, in_given_order
@@ -65,6 +66,7 @@ class Scorer:
         "_forest",
         "_is_simple",
         "_model",
+        "_offset",
         "_on_unknown",
         "_row",
         "_signature",
@@ -72,6 +74,7 @@ class Scorer:
     _forest: _core.Forest
     _is_simple: bool
     _model: _core.Model
+    _offset: float | None  # An isolation forest's threshold.
     _on_unknown: str
     _row: _core.RowScorer
     _signature: Signature
@@ -112,12 +115,14 @@ class Scorer:
             simplify,
             partial(_rows.blame, signature),
         )
+        offset = _core.outlier_threshold(forest) if forest.kind_name == "isolation" else None
         state = {
             "_model": model,
             "_forest": forest,
             "_signature": signature,
             "_on_unknown": on_unknown,
-            "_is_simple": forest.shape().outputs == 1,
+            "_is_simple": forest.shape().outputs == 1 and offset is None,
+            "_offset": offset,
             "_row": row,
         }
         for name, value in state.items():
@@ -163,7 +168,7 @@ class Scorer:
         return classes[0] if len(classes) == 1 else classes
 
     def predict(self, X: Data, n_jobs: int | None = None) -> Array:
-        """Predict each row's value or class.
+        """Predict each row's value or class. An isolation forest gives -1 for an outlier, else 1.
 
         Parameters
         ----------
@@ -176,7 +181,7 @@ class Scorer:
         -------
         ndarray of shape (n_rows,), or (n_rows, n_outputs) with several outputs
         """
-        return predictions(self._scores(X, n_jobs), self._signature.classes)
+        return self._predictions(self._scores(X, n_jobs))
 
     def predict_proba(self, X: Data, n_jobs: int | None = None) -> Any:
         """Predict the probability of each class for each row.
@@ -210,7 +215,7 @@ class Scorer:
         """
         if self._is_simple:
             return self._row.prediction(row)
-        return predictions(self._row.scores(row)[None], self._signature.classes)[0]
+        return self._predictions(self._row.scores(row)[None])[0]
 
     def predict_proba_row(self, row: Any) -> Any:
         """Predict the probability of each class for one row.
@@ -322,6 +327,90 @@ class Scorer:
         except _core.InvalidParameterError as error:  # The model has no SHAP values.
             raise AttributeError(str(error)) from None
         return by_output(expected, signature.classes) if signature.classes else expected
+
+    def predict_survival(self, X: Data, times: Any, n_jobs: int | None = None) -> Floats:
+        """Predict each row's chance of no event by each time, as the survival forest would.
+
+        Parameters
+        ----------
+        X : array, sparse matrix, frame, dict of columns, or list of rows
+            Columns that have names are matched by them.
+        times : float or array-like of shape (n_times,)
+            Numbers in the unit of the training times, which is days if those were durations.
+        n_jobs : int, default=None
+            The most threads to use. None lets a large batch use every core.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_times)
+        """
+        return self._query(X, "survival", read_times(times, takes_durations=False), n_jobs)
+
+    def predict_cumulative_hazard(self, X: Data, times: Any, n_jobs: int | None = None) -> Floats:
+        """Predict the hazard that each row builds up by each time, as the survival forest would.
+
+        Parameters
+        ----------
+        X : array, sparse matrix, frame, dict of columns, or list of rows
+            Columns that have names are matched by them.
+        times : float or array-like of shape (n_times,)
+            Numbers in the unit of the training times, which is days if those were durations.
+        n_jobs : int, default=None
+            The most threads to use. None lets a large batch use every core.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_times)
+        """
+        return self._query(X, "cumulative_hazard", read_times(times, takes_durations=False), n_jobs)
+
+    def score_samples(self, X: Data, n_jobs: int | None = None) -> Floats:
+        """Compute how normal each row is, as the `IsolationForest` would.
+
+        Parameters
+        ----------
+        X : array, sparse matrix, frame, dict of columns, or list of rows
+            Columns that have names are matched by them.
+        n_jobs : int, default=None
+            The most threads to use. None lets a large batch use every core.
+
+        Returns
+        -------
+        ndarray of shape (n_rows,)
+            From -1 for the most anomalous toward 0.
+        """
+        self._require_outliers("score_samples")
+        return self._scores(X, n_jobs)[:, 0]
+
+    def decision_function(self, X: Data, n_jobs: int | None = None) -> Floats:
+        """Compute each row's score less the threshold, as the `IsolationForest` would.
+
+        Parameters
+        ----------
+        X : array, sparse matrix, frame, dict of columns, or list of rows
+            Columns that have names are matched by them.
+        n_jobs : int, default=None
+            The most threads to use. None lets a large batch use every core.
+
+        Returns
+        -------
+        ndarray of shape (n_rows,)
+            It is negative for an outlier.
+        """
+        offset = self._require_outliers("decision_function")
+        return self._scores(X, n_jobs)[:, 0] - offset
+
+    def _require_outliers(self, call: str) -> float:
+        """The score below which a row is an outlier."""
+        if self._offset is None:
+            kind = self._forest.kind_name
+            raise ValueError(f"{call} is not supported by this kind of forest ({kind!r}).")
+        return self._offset
+
+    def _predictions(self, scores: Floats) -> Array:
+        if self._offset is None:
+            return predictions(scores, self._signature.classes)
+        return outlier_labels(scores[:, 0] - self._offset)
 
     def _query(self, X: Data, output: str, arguments: list[float], n_jobs: int | None) -> Floats:
         """A further output by its name. A kind of forest that lacks it raises ValueError."""

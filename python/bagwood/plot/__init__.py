@@ -8,6 +8,7 @@ from bagwood.plot._calibration import calibration
 from bagwood.plot._dependence import partial_dependence
 from bagwood.plot._importance import importance
 from bagwood.plot._predictions import effects, interval, members
+from bagwood.plot._survival import survival
 from bagwood.plot._tree import tree
 
 __all__ = [
@@ -19,6 +20,7 @@ __all__ = [
     "members",
     "oob_curve",
     "partial_dependence",
+    "survival",
     "tree",
     "variance",
 ]

@@ -22,6 +22,8 @@ def to_onnx(state: FittedState) -> Any:
     scale = _core.softmax_scale(forest)
     if scale is None and not forest.is_mean_of_trees:
         refuse_kind(state, "ONNX", "its prediction is not a mean of its trees")
+    if forest.kind_name == "survival":
+        refuse_kind(state, "ONNX", "ONNX's trees cannot hold its survival curves")
     names = list(map(str, state.column_names()))
     inputs = Inputs(state.signature, names)
     graph = inputs.graph
