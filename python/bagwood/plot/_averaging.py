@@ -55,7 +55,7 @@ def bootstrap(
         if _parameters.integer(name, count) < 1:
             _parameters.refuse(name, "at least 1", count)
     if hasattr(source, "get_params"):
-        if not (state := state_of(source)).task.keeps_samples:
+        if not (state := state_of(source)).task.leaves_rows_out:
             raise TypeError(f"plot.bootstrap needs each tree's sample, which {state.name} lacks.")
         provenance = state.members.provenance[:n_members]
         samples, rows = list(_provenance.samples(provenance)), provenance[0].settings.rows
