@@ -88,6 +88,15 @@ TEST(Compress, ArraysOfAnyLayoutShrinkAtAnyAlignment) {
     writer.array(sorted);
     EXPECT_GT(round_trip(with_attachment(writer.bytes)), 7) << skip;  // 160 bits hold 17.
   }
+  std::vector<double> shares;
+  for (int total = 2; total < 200; ++total) {
+    for (int so_far = 1; so_far <= total; so_far += 1 + static_cast<int>(random.below(3))) {
+      shares.push_back(so_far % 97 == 0 ? -random.unit() : so_far / static_cast<double>(total));
+    }
+  }
+  Writer writer;
+  writer.array(shares);
+  EXPECT_GT(round_trip(with_attachment(writer.bytes)), 7);
   std::string noise;
   while (noise.size() < 100'000) noise += static_cast<char>(random.next());
   EXPECT_GT(round_trip(with_attachment(noise)), 0.97);

@@ -22,7 +22,8 @@ enum Contexts : std::uint8_t {
   kClassStep,                     ///< The classes that a share skips, and whether it is the last.
   kClassWeight,                   ///< A counted share's weight, by the width of the leaf's.
   kLayout = kClassWeight + 16,    ///< How a block of other bytes is coded.
-  kHighNibble,                    ///< Of a byte of text, by that of the byte before.
+  kFraction,                      ///< A fraction's step, or else its numerator, or its denominator.
+  kHighNibble = kFraction + 3,    ///< Of a byte of text, by that of the byte before.
   kLowNibble = kHighNibble + 16,  ///< By the high nibble.
   kWord = kLowNibble + 16,        ///< A 32-bit word, by the width of the one two before.
   kWordStep = kWord + 33,         ///< Likewise, for a difference between words.

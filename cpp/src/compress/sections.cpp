@@ -2,6 +2,8 @@
 
 #include <cstring>
 
+#include "compress/fractions.hpp"
+
 namespace bagwood::compress {
 namespace {
 
@@ -14,8 +16,9 @@ enum class Layout : std::uint8_t {
   word_steps,  ///< Each less the one before, for ascending offsets.
   pair_steps,  ///< Each less the one two before, for records of two fields.
   long_steps,  ///< 64-bit numbers, each less the one before, for sorted reals.
+  fractions,   ///< Reals that are shares of small whole numbers.
 };
-constexpr std::size_t kLayouts = 5;
+constexpr std::size_t kLayouts = 6;
 
 /// Blocks look back at the 8 bytes before them, so a section starts with that many as text.
 constexpr std::size_t kLookBack = 8;
@@ -64,6 +67,11 @@ std::size_t cost_of(Layout layout, const char* block) {
       const std::uint64_t step = long_step(at);
       bits += step == 0 ? 1 : bit_width(step) - __builtin_ctzll(step) + 4;
     }
+  } else if (layout == Layout::fractions) {
+    FractionCoder coder;
+    for (const char* at = block; at < block + kBlock; at += 8) {
+      bits += coder.cost_of(read_unaligned<double>(at));
+    }
   } else {
     for (const char* at = block; at < block + kBlock; at += 4) {
       bits += bit_width(coded_word(layout, at)) + 1;
@@ -96,6 +104,11 @@ void put_block(Encoder& encoder, Layout layout, const char* block) {
     for (const char* at = block; at < block + kBlock; at += 8) {
       encoder.put_sparse(SparseUse::section, long_step(at));
     }
+  } else if (layout == Layout::fractions) {
+    FractionCoder coder;
+    for (const char* at = block; at < block + kBlock; at += 8) {
+      coder.put(encoder, read_unaligned<double>(at));
+    }
   } else {
     WordContexts contexts(layout);
     for (const char* at = block; at < block + kBlock; at += 4) {
@@ -114,6 +127,12 @@ void take_block(Decoder& decoder, Layout layout, char* block) {
       const std::uint64_t value =
           read_unaligned<std::uint64_t>(at - 8) + decoder.take_sparse(SparseUse::section);
       std::memcpy(at, &value, sizeof value);
+    }
+  } else if (layout == Layout::fractions) {
+    FractionCoder coder;
+    for (char* at = block; at < block + kBlock; at += 8) {
+      const std::uint64_t bits = coder.take(decoder);
+      std::memcpy(at, &bits, sizeof bits);
     }
   } else {
     WordContexts contexts(layout);
@@ -136,9 +155,9 @@ struct Plan {
 Plan best_plan(const char* bytes) {
   Plan best{Layout::text, 0};
   std::size_t least = cost_of(Layout::text, bytes);
-  for (const Layout layout :
-       {Layout::words, Layout::word_steps, Layout::pair_steps, Layout::long_steps}) {
-    for (std::size_t skip = 0; skip < (layout == Layout::long_steps ? 8 : 4); ++skip) {
+  for (const Layout layout : {Layout::words, Layout::word_steps, Layout::pair_steps,
+                              Layout::long_steps, Layout::fractions}) {
+    for (std::size_t skip = 0; skip < (layout >= Layout::long_steps ? 8 : 4); ++skip) {
       const std::size_t bits = cost_of(layout, bytes + skip) + 8 * skip;
       if (bits >= least) continue;
       least = bits;
