@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import asdict, dataclass
+from functools import partial
 from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
@@ -15,6 +16,7 @@ from numpy.typing import NDArray
 import accuracy_sets
 import harness
 from accuracy_sets import SEEN, SETS, UNSEEN, Split
+from bagwood._fitting.state import state_of
 from harness import milliseconds, print_header, print_row
 
 AUTO = "AutoForest"
@@ -153,32 +155,53 @@ def print_summary(title: str, results: Results) -> None:
     print(f"\noob_score_ less the held-out score, on average: {optimism:+.4f}\n")
 
 
-def fit_seconds(library: str, split: Split, threads: int) -> float:
+def timed_fit(library: str, split: Split, threads: int) -> tuple[Any, float]:
     train, _ = frames_for(library, split)
     model = default_model(library, train, split.classes > 0, threads)
-    return harness.median_seconds(lambda: model.fit(train, split.train_y), budget=0.1, least=2)
+    return model, harness.median_seconds(lambda: model.fit(train, split.train_y), 0.1, least=2)
 
 
-def print_fit_times(names: list[str], folder: Path | None, threads: int) -> None:
-    print_header("fit, ms", AUTO, "scikit-learn", "ratio")
-    shares = []
+def count_nodes(model: Any) -> int:
+    forest = state_of(model).forest
+    return sum(len(forest.member(i).node_arrays()["feature"]) for i in range(len(forest)))
+
+
+def scoring_ratio(tuned: Any, split: Split, threads: int) -> float:
+    """The time to score the held-out rows, relative to a random forest with as many nodes."""
+    plain = default_model("RandomForest", split.train, split.classes > 0, threads)
+    nodes = count_nodes(tuned)
+    plain.set_params(n_estimators=len(tuned), max_leaf_nodes=(nodes // len(tuned) + 1) // 2)
+    plain.set_params(max_features="sqrt").fit(split.train, split.train_y)
+    if (found := count_nodes(plain)) < 0.95 * nodes:  # Its trees ended in pure leaves.
+        plain.set_params(n_estimators=len(tuned) * nodes // found).fit(split.train, split.train_y)
+    ours, theirs = (
+        harness.median_seconds(partial(model.predict, split.test), 0.05) for model in (tuned, plain)
+    )
+    return ours / theirs
+
+
+def print_times(names: list[str], folder: Path | None, threads: int) -> None:
+    print_header("set", f"{AUTO} fit, ms", "scikit-learn fit, ms", "fit ratio", "scoring ratio")
+    rows = []
     for name in names:
         split = accuracy_sets.splits(name, folder)[0]
-        ours, theirs = (fit_seconds(library, split, threads) for library in (AUTO, PEERS[0]))
-        shares.append(ours / theirs)
-        print_row(name, milliseconds(ours), milliseconds(theirs), f"{shares[-1]:.2f}")
-    print_row("geometric mean", "", "", f"**{geometric_mean(shares):.2f}**")
+        tuned, ours = timed_fit(AUTO, split, threads)
+        theirs = timed_fit("scikit-learn", split, threads)[1]
+        rows.append((ours / theirs, scoring_ratio(tuned, split, threads)))
+        print_row(name, milliseconds(ours), milliseconds(theirs), *(f"{r:.2f}" for r in rows[-1]))
+    means = (f"**{geometric_mean(column):.2f}**" for column in zip(*rows, strict=True))
+    print_row("geometric mean", "", "", *means)
 
 
 def main() -> None:
     parser = harness.command_line(__doc__, SETS)
     parser.add_argument("--cache", type=Path, help="a folder that keeps the peers' losses")
-    parser.add_argument("--time", action="store_true", help="time the fits instead")
+    parser.add_argument("--time", action="store_true", help="time fitting and scoring instead")
     arguments = parser.parse_args()
     harness.print_setting(arguments.threads, *PEERS[1:])
     names = [name for name in arguments.names if accuracy_sets.is_available(name, arguments.data)]
     if arguments.time:
-        print_fit_times(names, arguments.data, arguments.threads)
+        print_times(names, arguments.data, arguments.threads)
         return
     results, rows = {}, {}
     for name in names:

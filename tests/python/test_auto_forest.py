@@ -133,6 +133,10 @@ def test_every_form_of_the_model_predicts_the_same(classes, tmp_path):
 
     scores = model.shap_values(frame[:20]).sum(axis=1) + model.expected_value_
     np.testing.assert_allclose(softmax(scores, axis=1) if classes else scores, expected[:20])
+    if classes == 2:
+        explained = model.explain(frame[:20], background=frame[20:40])
+        log_odds = explained.values.sum(axis=1) + explained.base_values
+        np.testing.assert_allclose(expit(log_odds), expected[:20, 1])
 
 
 @pytest.mark.parametrize("classes", [0, 2, 6])

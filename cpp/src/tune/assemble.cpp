@@ -38,18 +38,31 @@ std::shared_ptr<const Tree> write_boosted(const BoostedTree& boosted, const Shap
   return writer.finish(plain.tables);
 }
 
-/// A regression tree whose leaves are `factor` times their distance from `centre`.
+/// A bagged tree whose last column is `factor` times its distance from `centre`. Any other is 0.
 std::shared_ptr<const Tree> write_scaled(const Tree& tree, const Shape& shape, double centre,
                                          double factor, TreeWriter& writer) {
   PlainTree plain = unpack(tree, shape, Predictions::keep);
-  for (double& value : plain.predictions) value = factor * (value - centre);
+  const std::size_t width = shape.width();
+  for (std::size_t i = 0; i < plain.predictions.size(); ++i) {
+    double& value = plain.predictions[i];
+    value = i % width == width - 1 ? factor * (value - centre) : 0;
+  }
   for (PlainNode& node : plain.nodes) node.statistics.impurity *= factor * factor;
   return pack(plain, writer);
+}
+
+/// Makes the first of two classes score 0, so that the second's score is the log-odds. A bagged
+/// tree then adds p - (1 - p) of its weight to those.
+void use_log_odds(Parts& parts) {
+  const double of_bagged = parts.bagged_weight * static_cast<double>(parts.bagged.size());
+  parts.offsets = {0, parts.offsets[1] - parts.offsets[0] - of_bagged};
+  parts.bagged_weight *= 2;
 }
 
 }  // namespace
 
 Forest assemble(const Problem& problem, Parts parts, const Execution& execution) {
+  if (problem.width == 2) use_log_odds(parts);
   const Shape& shape = problem.set.shape;
   const std::size_t boosted = parts.boosted.size();
   std::vector<std::shared_ptr<const Tree>> trees(1 + boosted);
@@ -57,10 +70,11 @@ Forest assemble(const Problem& problem, Parts parts, const Execution& execution)
   parts.bagged.clear();
   const auto size = static_cast<double>(trees.size());
 
-  // What a leaf counts for in a score. A classifier's bagged trees then keep their compact leaves.
+  // What a leaf counts for in a score. Bagged trees of many classes then keep their compact leaves.
   const double unit = problem.classifies ? parts.bagged_weight : 1 / (size * problem.spread);
+  const double bagged_factor = problem.classifies ? 1 : parts.bagged_weight * size;
   const Criterion criterion = problem.classifies ? Criterion::gini : Criterion::squared_error;
-  const std::size_t rewritten = problem.classifies ? boosted : trees.size() - 1;
+  const std::size_t rewritten = problem.width > 2 ? boosted : trees.size() - 1;
   const double nanoseconds = 20 * static_cast<double>(rewritten * problem.rows());
   run_parallel(rewritten, threads_for(nanoseconds, execution), execution, [&](Worker& worker) {
     TreeWriter writer(shape, criterion, false);
@@ -69,7 +83,7 @@ Forest assemble(const Problem& problem, Parts parts, const Execution& execution)
       tree = task < boosted
                  ? write_boosted(std::exchange(parts.boosted[task], {}), parts.boosted_shape,
                                  parts.boosted_weight / unit, problem.width, writer)
-                 : write_scaled(*tree, shape, problem.centre, parts.bagged_weight * size, writer);
+                 : write_scaled(*tree, shape, problem.centre, bagged_factor, writer);
     }
   });
 

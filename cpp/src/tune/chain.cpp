@@ -159,11 +159,8 @@ BoostedTree Chain::add(const RoutedTree& routed, double rate) {
     if (!node.is_leaf()) continue;
     boosted.statistics.push_back({node.end - node.begin, leaf_weights[index], 0});
     const Step* own = &steps[index * kept];
-    if (problem_.width == 2) {
-      boosted.steps.insert(boosted.steps.end(), {{0, -own->size / 2}, {1, own->size / 2}});
-    } else {
-      boosted.steps.insert(boosted.steps.end(), own, own + kept);
-    }
+    boosted.steps.insert(boosted.steps.end(), own, own + kept);
+    if (problem_.width == 2) boosted.steps.back().column = 1;
   }
   return boosted;
 }

@@ -41,7 +41,16 @@ int folds_to_hold_out(const Problem& problem) {
       0.2;
   if (problem.groups < kFewGroups || is_uneven) return kFolds;
   const double wanted_rows = problem.classifies ? 900 : 2000;
-  const double folds = std::round(kFolds * wanted_rows / static_cast<double>(problem.rows()));
+  double folds = std::round(kFolds * wanted_rows / static_cast<double>(problem.rows()));
+  constexpr std::size_t kManyRows = 50'000;
+  if (problem.width == 2 && problem.rows() < kManyRows) {
+    // The rows of a rare class decide the loss, and its trees are quick to grow.
+    constexpr double kWantedRare = 100;
+    const std::vector<std::int32_t>& labels = problem.set.labels;
+    const auto second = static_cast<std::size_t>(std::count(labels.begin(), labels.end(), 1));
+    const auto rare = static_cast<double>(std::min(second, problem.rows() - second));
+    folds = std::max(folds, std::min(std::round(kFolds * kWantedRare / rare), 3.0));
+  }
   return static_cast<int>(std::clamp<double>(folds, 1, kFolds));
 }
 

@@ -122,7 +122,7 @@ class AutoForestClassifier(AutoForest, Classifier):
     It grows a few small forests and a few short runs of boosted trees, and measures each on rows
     that it did not see. Those that help are grown in full and joined into one model, whose trees
     add up to a score for each class. The softmax of the scores is the probabilities, and SHAP
-    values add up to the scores. The search takes about as long as one of scikit-learn's forests.
+    values add up to the scores. With two classes, the first scores 0 and the second the log-odds.
 
     Parameters
     ----------
@@ -220,7 +220,7 @@ class AutoForestRegressor(AutoForest, Regressor):
 
     It grows a few small forests and a few short runs of boosted trees, and measures each on rows
     that it did not see. Those that help are grown in full and joined into one model, which predicts
-    the mean target. The search takes less time than one of scikit-learn's forests.
+    the mean target.
 
     Parameters
     ----------
