@@ -22,6 +22,9 @@
 namespace bagwood {
 namespace {
 
+/// A regression's boosted trees are grown on every row twice.
+constexpr std::size_t kMaxRowsToTune = kMaxRows / 2;
+
 double sum_of(const std::vector<double>& numbers) {
   return std::accumulate(numbers.begin(), numbers.end(), 0.0);
 }
@@ -125,8 +128,9 @@ class Search {
     const double boosted_share = sum_of(shares);
 
     // A forest gains less from more trees than a chain does, and its trees cost more.
-    const std::size_t trees = n_estimators_ - 1;
-    const double of_trees = plan_.boosted.empty() ? 1 : bagged_share * 0.6;
+    constexpr double kForestsPart = 0.6;
+    const std::size_t trees = n_estimators_ - 1;  // One holds the offsets.
+    const double of_trees = plan_.boosted.empty() ? 1 : bagged_share * kForestsPart;
     const auto bagged = static_cast<std::size_t>(std::ceil(of_trees * static_cast<double>(trees)));
     apportion(bagged, slopes, plan_.forests);
     apportion(trees - bagged, shares, plan_.boosted);
@@ -249,6 +253,8 @@ AutoForest train_auto_forest(const Table& features, const Targets& targets,
                              const AutoOptions& options, const Execution& execution) {
   require<InvalidData>(targets.outputs == 1, "y has ", targets.outputs,
                        " outputs, but a forest that tunes itself takes one. Fit one for each.");
+  require<InvalidData>(features.rows() <= kMaxRowsToTune, "X has ", features.rows(),
+                       " rows; the limit for a forest that tunes itself is ", kMaxRowsToTune);
   Progress progress(execution);
   ForestOptions fixed = fixed_options(options);
   const TrainingSet set = prepare(features, targets, fixed, execution);
