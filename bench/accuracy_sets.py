@@ -54,7 +54,6 @@ SEEN = {
     "electricity": Source(),
     "adult": Source(),
     "InstEval": Source("lme4", "y", True, categories=("s", "d", "dept")),
-    "flights": Source(),
 }
 
 # These were set aside before any experiment, and first run when the method was fixed.
