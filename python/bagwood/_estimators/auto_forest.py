@@ -9,7 +9,6 @@ from bagwood import _core, _parameters
 from bagwood._data.targets import read_groups
 from bagwood._estimators.base import Classifier, Estimator, Regressor
 from bagwood._estimators.decision_tree import DecisionTreeClassifier, DecisionTreeRegressor
-from bagwood._estimators.tree import Tree
 from bagwood._fitting import catalog, tuning
 from bagwood._fitting.catalog import public
 from bagwood._fitting.dataset import Dataset, read_features
@@ -21,7 +20,7 @@ from bagwood._types import Data, Floats, Seed
 
 
 class AutoForest(Estimator):
-    _tree: ClassVar[type[Tree]]
+    _tree: ClassVar[type[DecisionTreeClassifier | DecisionTreeRegressor]]
 
     # Groups meant for a cross-validator reach `fit` only on request.
     __metadata_request__fit: ClassVar = {"groups": False}
