@@ -85,7 +85,7 @@ class Centring {
       fill_with_mean(data_, values, rows, leaf);
     };
     const HonestTrees trees = grow_honestly(data_, set, options_, {}, fill, execution_);
-    last_forest_ = trees.forest;
+    last_forest_ = std::make_unique<const Forest>(trees.forest);
     std::vector<double> expected(data_.rows());
     average_trees({trees.forest, data_.table(), trees.left_out.data()}, expected.data(),
                   Voting::soft, execution_);
@@ -102,7 +102,7 @@ class Centring {
 
   /// The column that told most about the values that were last predicted.
   std::size_t chief_column() const {
-    const std::vector<double> shares = feature_importances(last_forest_.value(), execution_);
+    const std::vector<double> shares = feature_importances(*last_forest_, execution_);
     return std::max_element(shares.begin(), shares.end()) - shares.begin();
   }
 
@@ -110,7 +110,7 @@ class Centring {
   const HonestData& data_;
   ForestOptions options_;
   Execution execution_;
-  std::optional<Forest> last_forest_;
+  std::unique_ptr<const Forest> last_forest_;
 };
 
 /// The variance of each row's treatment, given its features. Throws InvalidData if too many rows
