@@ -6,6 +6,7 @@
 #include "model/leaves.hpp"
 #include "model/split_condition.hpp"
 #include "model/unpack.hpp"
+#include "score/average.hpp"
 
 namespace bagwood {
 namespace {
@@ -37,8 +38,7 @@ FlatTree::Rule add_split(const Tree& tree, const Shape& shape, const SplitCondit
 FlatTree flat_tree(const Forest& forest, std::size_t tree, Voting voting) {
   const Shape& shape = forest.shape();
   require<std::out_of_range>(tree < forest.size(), "The forest has no tree ", tree);
-  require<InvalidOption>(voting == Voting::soft || shape.is_classifier(),
-                         "Only a classifier's voting can be hard");
+  check_voting(forest, voting);
   const Leaves leaves(forest.tree(tree), shape.width());
   FlatTree flat;
   const auto add_value = [&](std::size_t index, double value = 1) {

@@ -7,6 +7,7 @@
 #include "bagwood/isolation.hpp"
 #include "base/exponential.hpp"
 #include "base/radix_sort.hpp"
+#include "kinds/registry.hpp"
 #include "sampling/weights.hpp"
 
 namespace bagwood {
@@ -38,8 +39,7 @@ double quantile_of(const std::vector<double>& scores, const double* weights, dou
 }  // namespace
 
 std::shared_ptr<const ForestKind> IsolationKind::read(Reader& reader, const Forest& trees) {
-  expect(!trees.shape().is_classifier() && trees.shape().outputs == 1,
-         "an isolation forest must predict one number");
+  require_one_value(trees.shape(), "An isolation forest needs");
   const auto threshold = reader.take<double>();
   expect(std::isfinite(threshold), "its threshold for outliers is not finite");
   return std::make_shared<const IsolationKind>(threshold);

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <functional>
 
+#include "kinds/registry.hpp"
 #include "kinds/survival_curves.hpp"
 
 namespace bagwood {
@@ -28,8 +29,7 @@ void check_cases(const Cases& cases) {
 }  // namespace
 
 std::shared_ptr<const ForestKind> SurvivalKind::read(Reader& reader, const Forest& trees) {
-  expect(!trees.shape().is_classifier() && trees.shape().outputs == 1,
-         "a survival forest must predict one number");
+  require_one_value(trees.shape(), "A survival forest needs");
   Cases cases{reader.array<double>(), reader.array<std::uint32_t>(), reader.array<double>()};
   check_cases(cases);
   std::vector<LeafOutcomes> outcomes;

@@ -84,11 +84,12 @@ class Centring {
     const auto fill = [&](std::size_t /*tree*/, Span<std::uint32_t> rows, const Leaf& leaf) {
       fill_with_mean(data_, values, rows, leaf);
     };
-    const HonestTrees trees = grow_honestly(data_, set, options_, {}, fill, execution_);
-    last_forest_ = std::make_unique<const Forest>(trees.forest);
+    last_forest_ =
+        std::make_unique<const Forest>(grow_honestly(data_, set, options_, {}, fill, execution_));
+    const std::vector<RowSet> left_out = rows_outside_bags(data_, options_, execution_);
     std::vector<double> expected(data_.rows());
-    average_trees({trees.forest, data_.table(), trees.left_out.data()}, expected.data(),
-                  Voting::soft, execution_);
+    average_trees({*last_forest_, data_.table(), left_out.data()}, expected.data(), Voting::soft,
+                  execution_);
     const double mean = mean_over_rows(data_, [&](std::size_t row) { return values[row]; });
     for (const std::uint32_t row : set.source_rows) {
       if (std::isnan(expected[row])) expected[row] = mean;  // Every bag drew it.
@@ -152,9 +153,9 @@ std::vector<double> treatment_variances(const HonestData& data, const Treatment&
 
 /// The value in a tree's own leaf is its share of the numerator, over the forest's denominator.
 /// That is a rough effect, whose differences between leaves give the features their importances.
-HonestTrees grow_causal_trees(const HonestData& data, const std::vector<Residuals>& residuals,
-                              const Treatment& treatment, ForestOptions options,
-                              const Execution& execution) {
+Forest grow_causal_trees(const HonestData& data, const std::vector<Residuals>& residuals,
+                         const Treatment& treatment, ForestOptions options,
+                         const Execution& execution) {
   Amount& leaf_size = options.tree.min_samples_leaf;
   const auto all_rows = static_cast<double>(data.set().rows());
   const double least =
@@ -177,9 +178,8 @@ HonestTrees grow_causal_trees(const HonestData& data, const std::vector<Residual
     }
     *leaf.prediction = moments.yw / variance;
   };
-  HonestTrees trees = grow_honestly(data, data.set(), options, relabeler, fill, execution);
-  trees.forest = trees.forest.with_kind(std::make_shared<const CausalKind>(std::move(leaves)));
-  return trees;
+  const Forest trees = grow_honestly(data, data.set(), options, relabeler, fill, execution);
+  return trees.with_kind(std::make_shared<const CausalKind>(std::move(leaves)));
 }
 
 /// Each row's score is its predicted effect, corrected by its own residual. Their mean is right if
@@ -234,9 +234,9 @@ CausalFit train_causal(const Table& features, const Targets& outcomes, const dou
                       treatments[row] - expected_treatments[row]};
   }
 
-  const HonestTrees trees = grow_causal_trees(data, residuals, treatment, options, execution);
-  CausalFit fit{with_out_of_bag(data, trees, execution), 0, 0, std::move(expected_treatments),
-                std::move(expected_outcomes)};
+  const Forest forest = grow_causal_trees(data, residuals, treatment, options, execution);
+  CausalFit fit{with_out_of_bag(data, forest, options, execution), 0, 0,
+                std::move(expected_treatments), std::move(expected_outcomes)};
   average_effects(data, residuals, variances, fit);
   return fit;
 }

@@ -101,25 +101,6 @@ class FillFromOtherHalf final : public LeafRule {
   const FillLeaf& fill_;
 };
 
-std::vector<RowSet> rows_outside(const HonestData& data, const LittleBags& bags, std::size_t trees,
-                                 const Execution& execution) {
-  std::vector<RowSet> left_out(trees);
-  const std::size_t count = divide_up(trees, kTreesInABag);
-  const double nanoseconds = 5.0 * static_cast<double>(count * data.rows());
-  run_parallel(count, threads_for(nanoseconds, execution), execution, [&](Worker& worker) {
-    std::vector<std::uint32_t> counts;
-    for (std::size_t bag = 0; worker.next(bag);) {
-      bags.sampler().count(bag, counts);
-      const RowSet rows(data.rows(), [&](std::size_t row) {
-        return (counts[row] == 0) & (data.weight(row) > 0);
-      });
-      const std::size_t first = bag * kTreesInABag;
-      std::fill_n(&left_out[first], std::min(kTreesInABag, trees - first), rows);
-    }
-  });
-  return left_out;
-}
-
 }  // namespace
 
 HonestData::HonestData(const Table& features, const Targets& targets, const HonestOptions& options,
@@ -159,9 +140,9 @@ void fill_with_mean(const HonestData& data, const double* values, Span<std::uint
   leaf.statistics.impurity = mean_of([=](double one) { return (one - mean) * (one - mean); });
 }
 
-HonestTrees grow_honestly(const HonestData& data, const TrainingSet& set,
-                          const ForestOptions& options, const MakeRelabeler& relabeler,
-                          const FillLeaf& fill, const Execution& execution) {
+Forest grow_honestly(const HonestData& data, const TrainingSet& set, const ForestOptions& options,
+                     const MakeRelabeler& relabeler, const FillLeaf& fill,
+                     const Execution& execution) {
   const LittleBags bags(data, options.seed);
   const auto draw = [&](std::uint64_t tree, std::vector<std::uint32_t>& counts) {
     bags.count(tree, LittleBags::Half::splitting, counts);
@@ -170,17 +151,37 @@ HonestTrees grow_honestly(const HonestData& data, const TrainingSet& set,
   unsampled.sample.reset();
   const Forest grown = grow_forest(set, unsampled, execution, {relabeler, draw});
 
-  const Execution after = with_progress_at(grown.size(), execution);
   FillFromOtherHalf rule(data, bags, grown, fill);
-  return {fill_leaves(grown, data.table(), rule, after),
-          rows_outside(data, bags, grown.size(), after)};
+  return fill_leaves(grown, data.table(), rule, with_progress_at(grown.size(), execution));
 }
 
-HonestFit with_out_of_bag(const HonestData& data, const HonestTrees& trees,
-                          const Execution& execution) {
-  const Execution after = with_progress_at(trees.forest.size(), execution);
-  HonestFit fit{trees.forest, std::vector<double>(data.rows()), std::vector<double>(data.rows())};
-  const Batch batch{trees.forest, data.table(), trees.left_out.data()};
+std::vector<RowSet> rows_outside_bags(const HonestData& data, const ForestOptions& options,
+                                      const Execution& execution) {
+  const LittleBags bags(data, options.seed);
+  const auto trees = static_cast<std::size_t>(options.n_estimators);
+  std::vector<RowSet> left_out(trees);
+  const std::size_t count = divide_up(trees, kTreesInABag);
+  const double nanoseconds = 5.0 * static_cast<double>(count * data.rows());
+  run_parallel(count, threads_for(nanoseconds, execution), execution, [&](Worker& worker) {
+    std::vector<std::uint32_t> counts;
+    for (std::size_t bag = 0; worker.next(bag);) {
+      bags.sampler().count(bag, counts);
+      const RowSet rows(data.rows(), [&](std::size_t row) {
+        return (counts[row] == 0) & (data.weight(row) > 0);
+      });
+      const std::size_t first = bag * kTreesInABag;
+      std::fill_n(&left_out[first], std::min(kTreesInABag, trees - first), rows);
+    }
+  });
+  return left_out;
+}
+
+HonestFit with_out_of_bag(const HonestData& data, const Forest& forest,
+                          const ForestOptions& options, const Execution& execution) {
+  const Execution after = with_progress_at(forest.size(), execution);
+  const std::vector<RowSet> left_out = rows_outside_bags(data, options, after);
+  HonestFit fit{forest, std::vector<double>(data.rows()), std::vector<double>(data.rows())};
+  const Batch batch{forest, data.table(), left_out.data()};
   average_trees(batch, fit.predictions.data(), Voting::soft, after);
   kind_of(fit.forest).answer(Query::standard_error(), batch, fit.standard_errors.data(), after);
   return fit;
@@ -198,9 +199,9 @@ HonestFit train_honest(const Table& features, const Targets& targets, const Hone
   const auto fill = [&](std::size_t /*tree*/, Span<std::uint32_t> rows, const Leaf& leaf) {
     fill_with_mean(data, targets.values, rows, leaf);
   };
-  HonestTrees trees = grow_honestly(data, data.set(), options, {}, fill, execution);
-  trees.forest = trees.forest.with_kind(std::make_shared<const HonestKind>(trees.forest.size()));
-  return options.out_of_bag ? with_out_of_bag(data, trees, execution) : HonestFit{trees.forest};
+  const Forest trees = grow_honestly(data, data.set(), options, {}, fill, execution);
+  const Forest forest = trees.with_kind(std::make_shared<const HonestKind>(trees.size()));
+  return options.out_of_bag ? with_out_of_bag(data, forest, options, execution) : HonestFit{forest};
 }
 
 }  // namespace bagwood

@@ -51,22 +51,20 @@ using FillLeaf = std::function<void(std::size_t tree, Span<std::uint32_t> rows, 
 void fill_with_mean(const HonestData& data, const double* values, Span<std::uint32_t> rows,
                     const Leaf& leaf);
 
-/// One forest's trees, before they have a kind.
-struct HonestTrees {
-  Forest forest;
-  std::vector<RowSet> left_out;  ///< By tree: the rows of positive weight outside its bag.
-};
-
 /// `set` is data.set(), or has other targets. Leaves that the other half leaves empty are removed.
-HonestTrees grow_honestly(const HonestData& data, const TrainingSet& set,
-                          const ForestOptions& options, const MakeRelabeler& relabeler,
-                          const FillLeaf& fill, const Execution& execution);
+Forest grow_honestly(const HonestData& data, const TrainingSet& set, const ForestOptions& options,
+                     const MakeRelabeler& relabeler, const FillLeaf& fill,
+                     const Execution& execution);
+
+/// For each tree that these options grew, the rows of positive weight outside its bag.
+std::vector<RowSet> rows_outside_bags(const HonestData& data, const ForestOptions& options,
+                                      const Execution& execution);
 
 /// For a step that grows none of the result's trees: it reports this many as grown.
 Execution with_progress_at(std::size_t trees, const Execution& execution);
 
 /// The fit of a forest that has its kind, with the out-of-bag results.
-HonestFit with_out_of_bag(const HonestData& data, const HonestTrees& trees,
-                          const Execution& execution);
+HonestFit with_out_of_bag(const HonestData& data, const Forest& forest,
+                          const ForestOptions& options, const Execution& execution);
 
 }  // namespace bagwood
