@@ -64,7 +64,7 @@ class RowScorer {
  private:
   void score(py::handle row, double* scores) const {
     // By the 16th row it is in service, and not being tried.
-    if (rows_scored_ < 16 && ++rows_scored_ == 16) warm_up(model_.forest());
+    if (rows_scored_ < 16 && rows_scored_.fetch_add(1) == 15) warm_up(model_.forest());
     const std::size_t size = size_;
     PyObject* const object = row.ptr();
     if ((PyList_CheckExact(object) || PyTuple_CheckExact(object)) &&

@@ -152,6 +152,7 @@ std::vector<std::size_t> first_rows(const RawColumn& column) {
   visit_type(column.cells.type, [&](auto type) {
     if constexpr (std::is_integral_v<decltype(type)>) {
       for (std::size_t row = column.rows; row-- > 0;) {
+        // NOLINTNEXTLINE(bugprone-signed-char-misuse): an int8 here is a number.
         const auto index = static_cast<std::int64_t>(cell<decltype(type)>(column.cells, row));
         if (index >= static_cast<std::int64_t>(count)) {
           fail<ColumnError>("has an index past the end of its categories in row ", row);

@@ -86,6 +86,7 @@ void gather(const RawColumn& column, const std::vector<T>& table, T* cells) {
   visit_type(column.cells.type, [&](auto type) {
     if constexpr (std::is_integral_v<decltype(type)>) {
       for (std::size_t row = 0; row < column.rows; ++row) {
+        // NOLINTNEXTLINE(bugprone-signed-char-misuse): an int8 here is a number.
         const auto index = static_cast<std::int64_t>(cell<decltype(type)>(column.cells, row));
         cells[row] = table[static_cast<std::size_t>(std::max<std::int64_t>(index, -1) + 1)];
       }
