@@ -95,7 +95,9 @@ def time_cpp(program: Path | None, folder: Path, X: Any) -> str:
 def with_iso_dates(name: str, frame: pd.DataFrame) -> pd.DataFrame:
     """The frame with its date as text, as JSON would have it."""
     if name == "house_sales":
-        return frame.assign(date=pd.to_datetime(frame["date"], format="%Y%m%d").astype(str))
+        return frame.assign(
+            date=pd.to_datetime(frame["date"].astype(str), format="%Y%m%d").astype(str)
+        )
     hour, minute = divmod(frame["sched_dep_time"], 100)
     times = pd.to_datetime(frame[["month", "day"]].assign(year=2013, hour=hour, minute=minute))
     others = frame.drop(columns=["month", "day", "sched_dep_time"])

@@ -12,8 +12,92 @@
 namespace bagwood {
 namespace {
 
-/// keys[slot] is as write_keys() gives it.
+constexpr std::size_t kMostSlots = 8192;  // On the stack. Wider rows are read where they lie.
+
+/// A row whose keys[slot] is as write_keys() gives it.
 template <bool Plain, class Keys>
+class SharedKeys {
+ public:
+  SharedKeys(const Forest& forest, Keys keys)
+      : forest_(&forest), condition_(forest.shape()), keys_(keys) {}
+
+  void start_trees(std::size_t first, std::size_t /*count*/) { first_ = first; }
+
+  BAGWOOD_INLINE bool goes_right(std::size_t walker, Node node) const {
+    return condition_.goes_right([&]() -> const Tree& { return forest_->tree(first_ + walker); },
+                                 node, keys_[condition_.slot(node)]);
+  }
+
+ private:
+  const Forest* forest_;
+  KeyCondition<Plain> condition_;
+  Keys keys_;
+  std::size_t first_ = 0;
+};
+
+/// A row with categories. Whether a node's feature is ranked cannot be predicted, so every tree's
+/// ranks are looked up before the walk, which then needs no branch.
+class RankedKeys {
+ public:
+  /// Whether kMostSlots words have room for the keys, a Slot for each, and the trees' ranks.
+  static bool fits(const Shape& shape) {
+    const std::vector<std::uint8_t>& is_ranked = shape.categories->is_ranked;
+    const auto ranked = static_cast<std::size_t>(std::count(is_ranked.begin(), is_ranked.end(), 1));
+    return 2 * (shape.split_features() + 1) + ranked * kMostInLockstep <= kMostSlots;
+  }
+
+  /// `words` starts with the row's keys.
+  RankedKeys(const Forest& forest, std::uint32_t* words)
+      : forest_(&forest),
+        words_(words),
+        slots_(words + forest.shape().split_features() + 1),
+        selector_bits_((1U << offset_shift(forest.shape())) - 1) {
+    const Categories& categories = *forest.shape().categories;
+    const auto count = static_cast<std::uint16_t>(slots_ - words);
+    auto next_ranks = static_cast<std::uint16_t>(2 * count);
+    for (std::uint16_t slot = 0; slot < count; ++slot) {
+      Slot found{slot, 0, static_cast<std::uint8_t>(categories.shift_bits[2 * slot])};
+      if (categories.is_ranked[slot] != 0) {
+        found = {next_ranks, kMostInLockstep - 1, 0};
+        next_ranks += kMostInLockstep;
+      }
+      slots_[slot] = bit_cast<std::uint32_t>(found);
+    }
+  }
+
+  void start_trees(std::size_t first, std::size_t count) {
+    for (std::size_t walker = 0; walker < count; ++walker) {
+      const Tree& tree = forest_->tree(first + walker);
+      for (const Order order : tree.orders) {
+        const std::size_t slot = order.feature + 1;
+        words_[bit_cast<Slot>(slots_[slot]).start + walker] = tree.keys_of(order)[words_[slot]];
+      }
+    }
+  }
+
+  BAGWOOD_INLINE bool goes_right(std::size_t walker, Node node) const {
+    const std::uint32_t selector = node.link & selector_bits_;
+    const auto slot = bit_cast<Slot>(slots_[selector >> 1]);
+    std::uint32_t key = words_[slot.start + (walker & slot.walker_bits)];
+    key += static_cast<std::uint32_t>(key == kMissingKey) & selector;  // To 0, if NaN goes left.
+    return is_above(key, node.payload, slot.shift_bits);
+  }
+
+ private:
+  /// Where a slot's key is: one word for all the trees, or a word for each.
+  struct Slot {
+    std::uint16_t start;
+    std::uint8_t walker_bits;
+    std::uint8_t shift_bits;
+  };
+
+  const Forest* forest_;
+  std::uint32_t* words_;
+  std::uint32_t* slots_;
+  std::uint32_t selector_bits_;
+};
+
+template <class Keys>
 void combine_row(const Forest& forest, const Table& table, std::size_t row, Voting voting,
                  Keys keys, double* prediction) {
   const Shape& shape = forest.shape();
@@ -21,19 +105,16 @@ void combine_row(const Forest& forest, const Table& table, std::size_t row, Voti
   double moments[ForestKind::kMostMoments];
   double* const sums = kind.moments() > 0 ? moments : prediction;
   const std::size_t width = sums == moments ? kind.moments() : shape.width();
-  const KeyCondition<Plain> condition(shape);
   const LeafAdder adder(forest, voting);
   std::fill_n(sums, width, 0.0);
   for (std::size_t first = 0; first < forest.size(); first += kMostInLockstep) {
     const std::size_t count = std::min(kMostInLockstep, forest.size() - first);
     const Node* indices[kMostInLockstep];
     for (std::size_t i = 0; i < count; ++i) indices[i] = forest.tree(first + i).nodes.data;
+    keys.start_trees(first, count);
     walk_in_lockstep(
         shape, indices, count, std::clamp<std::uint32_t>(forest.tree(first).header().depth, 1, 8),
-        [&forest, first, condition, keys](std::size_t i, Node node) {
-          return condition.goes_right([&]() -> const Tree& { return forest.tree(first + i); }, node,
-                                      keys[condition.slot(node)]);
-        },
+        [keys](std::size_t i, Node node) { return keys.goes_right(i, node); },
         [&](std::size_t i, const Node* node) {
           return follow_overflow(forest.tree(first + i), shape, node, [&](std::size_t feature) {
             return feature_value(table, shape, row, feature);
@@ -49,18 +130,20 @@ void combine_row(const Forest& forest, const Table& table, std::size_t row, Voti
 
 void predict_one(const Forest& forest, const Table& table, std::size_t row, Voting voting,
                  double* prediction) {
-  constexpr std::size_t kMostSlots = 8192;  // On the stack. Wider rows are read where they lie.
   const Shape& shape = forest.shape();
+  const auto combine = [&](auto keys) {
+    combine_row(forest, table, row, voting, keys, prediction);
+  };
   if (table.is_sparse() || shape.split_features() >= kMostSlots) {
     refuse_infinity(table, row);
-    return combine_row<false>(forest, table, row, voting, KeysInPlace{&table, &shape, row},
-                              prediction);
+    return combine(SharedKeys<false, KeysInPlace>(forest, {&table, &shape, row}));
   }
   std::uint32_t keys[kMostSlots];
-  if (write_keys(table, shape, row, 1, keys) || shape.categories) {
-    return combine_row<false>(forest, table, row, voting, keys, prediction);
-  }
-  combine_row<true>(forest, table, row, voting, keys, prediction);
+  const bool has_missing = write_keys(table, shape, row, 1, keys);
+  if (shape.categories && RankedKeys::fits(shape)) return combine(RankedKeys(forest, keys));
+  if (has_missing || shape.categories)
+    return combine(SharedKeys<false, const std::uint32_t*>(forest, keys));
+  combine(SharedKeys<true, const std::uint32_t*>(forest, keys));
 }
 
 }  // namespace bagwood
