@@ -7,6 +7,7 @@ import threading
 from zoneinfo import ZoneInfo
 
 import dask.dataframe
+import duckdb
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -353,9 +354,11 @@ def test_default_labels_in_a_row():
         pl.Series([1, 2, 2, None], dtype=pl.Int128),
         pa.array(["a", "b", "b", None], pa.string_view()),
         pd.array([1, 2, 2, None]),
+        pd.array(["a", "b", "b", None], pd.ArrowDtype(pa.string_view())),
+        pa.array([1, 2, 2, None], pa.run_end_encoded(pa.int32(), pa.int64())),
         ["a", "b", "b", ""],
     ],
-    ids=range(6),
+    ids=range(8),
 )
 def test_labels_and_groups_are_read_as_columns_are(labels):
     X = np.arange(4)[:, None]
@@ -377,6 +380,11 @@ def test_targets_and_weights_are_read_as_columns_are():
     assert_same_trees(model, expected)
     with pytest.raises(ValueError, match=r"y is not numeric.*'a'"):
         model.fit(X, ["a"] * 120)
+
+
+def test_a_relation_and_a_batch_are_tables():
+    X, y = pa.table({"x": AMOUNTS, "day": TIMES}), pa.record_batch({"a": Y, "b": -Y})
+    assert_same_trees(forest(duckdb.from_arrow(X), y), forest(X, np.c_[Y, -Y]))
 
 
 def test_arrow_tables_with_other_dictionaries():

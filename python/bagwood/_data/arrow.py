@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from bagwood._types import Array
 
@@ -14,11 +15,15 @@ def _without_views(array: Any) -> Any:
     return array.cast(_FOR_VIEWS.get(str(array.type), array.type))
 
 
-def as_array(array: Any) -> Array:
-    """Of an array that has no nulls."""
-    if pa.types.is_dictionary(array.type) and str(array.type.value_type) in _FOR_VIEWS:
-        return np.array(array.to_pylist(), object)
-    return np.asarray(_without_views(array))
+def values_at(column: Any, rows: Array) -> Array:
+    """Of an array, or of a pandas column that holds one."""
+    array = column if isinstance(column, pa.Array | pa.ChunkedArray) else pa.array(column)
+    if pa.types.is_run_end_encoded(array.type):
+        array = pc.run_end_decode(array)
+    values = _without_views(array).take(rows)
+    if pa.types.is_dictionary(values.type) and str(values.type.value_type) in _FOR_VIEWS:
+        return np.array(values.to_pylist(), object)
+    return np.asarray(values)
 
 
 def take_rows(data: Any, rows: Array) -> Any:

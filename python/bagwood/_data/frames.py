@@ -74,8 +74,11 @@ def as_frame(data: Data) -> Data:
     if isinstance(data, np.ndarray):
         names = data.dtype.names
         return NamedColumns({name: data[name] for name in names}) if names else data
-    if isinstance(data, _if_imported("pyarrow", "RecordBatch") or ()):
-        return sys.modules["pyarrow"].table(data)
+    is_batch = hasattr(type(data), "__arrow_c_stream__") and hasattr(type(data), "columns")
+    if is_batch and not is_frame(data):  # Such as a record batch, or a relation of DuckDB.
+        import pyarrow as pa
+
+        return pa.table(data)
     if isinstance(data, _if_imported("polars", "LazyFrame") or ()):
         raise TypeError("X is a LazyFrame. Call its collect().")
     return data
@@ -205,15 +208,19 @@ def columns_of(frame: Data, positions: Sequence[int]) -> list[Any]:
     return [columns[position] for position in positions]
 
 
-def as_array(column: Data) -> Array:
-    """A column with no missing values, in the nearest of NumPy's types."""
-    if library_of(column) == "pyarrow":
+def values_at(column: Data, rows: Array) -> Array:
+    """These cells of a column, in the nearest of NumPy's types."""
+    if (
+        library_of(column) == "pyarrow"
+        or type(getattr(column, "dtype", 0)).__name__ == "ArrowDtype"
+    ):
         from bagwood._data import arrow as _arrow
 
-        return _arrow.as_array(column)
-    if library_of(column) == "polars" and str(column.dtype).endswith("Int128"):
-        return np.array(column.to_list())
-    return np.asarray(column)
+        return _arrow.values_at(column, rows)
+    values = take_rows(column, rows)
+    if library_of(values) == "polars" and str(values.dtype).endswith("Int128"):
+        return np.array(values.to_list())
+    return np.asarray(values)
 
 
 def count_rows(data: Data) -> int:

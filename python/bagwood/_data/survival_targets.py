@@ -44,7 +44,7 @@ def read_survival_targets(y: Data, rows: int) -> SurvivalTargets:
         columns = as_columns(y, "y", rows)[0]
     if len(columns) != 2:
         raise ValueError(f"{_FORMS}. It has {len(columns)}.")
-    arrays = list(map(_frames.as_array, columns))
+    arrays = [_frames.values_at(column, np.arange(rows)) for column in columns]
     days = list(map(as_days, arrays))
     numbers = [
         _as_numbers(column if own is None else own)

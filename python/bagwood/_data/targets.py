@@ -84,6 +84,8 @@ def read_groups(groups: Data, name: str, rows: int) -> Array | None:
 
 def as_columns(values: Data, name: str, rows: int) -> tuple[list[Any], bool]:
     """Split an argument into columns of this length, and say whether it had two dimensions."""
+    if _frames.library_of(values) == "pyarrow":
+        values = _frames.as_frame(values)
     is_table = _frames.is_frame(values)
     if is_table:
         columns = _frames.columns_of(values, range(values.shape[1]))
@@ -144,7 +146,7 @@ def _encode(column: Any, name: str) -> tuple[Array, Array]:
     indices, first_rows = _core.distinct_rows(name, cells)
     if indices.min(initial=0) < 0:
         _refuse(name, "NaN", int(indices.argmin()))
-    values = _frames.as_array(_frames.take_rows(column, first_rows.astype(np.intp)))
+    values = _frames.values_at(column, first_rows.astype(np.intp))
     for row, value in zip(first_rows, values, strict=True) if values.dtype.kind in "fO" else ():
         if isinstance(value, float | np.floating) and np.isinf(value):
             _refuse(name, "infinity", row)
