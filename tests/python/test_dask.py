@@ -57,8 +57,9 @@ def client():
         make(BaggingClassifier, n_estimators=1, max_features=3),
         make(BaggingRegressor, estimator=Ridge(), n_estimators=41, max_features=3, oob_score=True),
         make(DecisionTreeRegressor),
+        make(bagwood.ObliqueForestRegressor, n_estimators=9),
     ],
-    ids=range(5),
+    ids=range(6),
 )
 @pytest.mark.parametrize("where", ["cluster", "threads"])
 def test_the_same_bits_as_a_local_fit(model, where, client):

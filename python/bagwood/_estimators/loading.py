@@ -14,6 +14,7 @@ from bagwood._estimators.base import Estimator
 from bagwood._estimators.decision_tree import DecisionTreeClassifier, DecisionTreeRegressor
 from bagwood._estimators.honest import CausalForest, HonestForestRegressor
 from bagwood._estimators.isolation import IsolationForest
+from bagwood._estimators.oblique import ObliqueForestClassifier, ObliqueForestRegressor
 from bagwood._estimators.quantiles import QuantileForestRegressor
 from bagwood._estimators.random_forest import RandomForestClassifier, RandomForestRegressor
 from bagwood._estimators.survival import RandomSurvivalForest
@@ -75,12 +76,15 @@ def load(path: Path) -> Estimator:
 
 def _record_from_cpp(saved: _core.Model) -> dict[str, Any]:
     """Describe a model that has no estimator as the forest that is most like it."""
-    count = len(saved.forest())
+    count, is_oblique = len(saved.forest()), saved.forest().shape().is_oblique()
     model: Estimator
     if saved.forest().kind_name == "softmax":
         model = AutoForestClassifier(count)
     elif saved.forest().shape().classes:
-        model = RandomForestClassifier(count, voting="hard" if saved.is_hard() else "soft")
+        kind = ObliqueForestClassifier if is_oblique else RandomForestClassifier
+        model = kind(count, voting="hard" if saved.is_hard() else "soft")
+    elif is_oblique and saved.forest().kind_name == "plain":
+        model = ObliqueForestRegressor(count)
     else:
         model = _REGRESSORS[saved.forest().kind_name](count)
     grown = DecisionTreeClassifier if saved.forest().shape().classes else DecisionTreeRegressor
