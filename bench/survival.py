@@ -10,9 +10,14 @@ import pickle
 import statistics
 import subprocess
 import tempfile
+from argparse import Namespace
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
+from importlib import import_module
+from math import ceil, isqrt
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -43,7 +48,6 @@ SETS = [
     "flchain",
     "support2",
 ]
-LIBRARIES = ["bagwood", "scikit-survival", "grf", "grf, default mtry"]
 
 
 @dataclass(frozen=True)
@@ -54,12 +58,10 @@ class Problem:
     y_test: NDArray[Any]
     times: NDArray[np.float64]  # Over which the Brier score is integrated.
 
-
-class Fit(NamedTuple):
-    seconds: float
-    size: float  # Of the saved model, in bytes.
-    risks: NDArray[np.float64]
-    curves: NDArray[np.float64]
+    def scores(self, risks: NDArray[Any], curves: NDArray[Any]) -> tuple[float, float]:
+        y = self.y_test
+        index = concordance_index_censored(y["event"], y["time"], risks)[0]
+        return index, integrated_brier_score(y, y, curves, self.times)
 
 
 def load(name: str, seed: int) -> Problem:
@@ -73,14 +75,6 @@ def load(name: str, seed: int) -> Problem:
     return Problem(X[:cut], y[:cut], X[cut:], y[cut:], np.linspace(first, last, 30))
 
 
-def scores(problem: Problem, fit: Fit) -> tuple[float, float]:
-    y = problem.y_test
-    return (
-        concordance_index_censored(y["event"], y["time"], fit.risks)[0],
-        integrated_brier_score(y, y, fit.curves, problem.times),
-    )
-
-
 class ByteCounter:
     size = 0
 
@@ -88,77 +82,102 @@ class ByteCounter:
         self.size += memoryview(data).nbytes
 
 
-def fit_in_python(library: str, threads: int, problem: Problem, trees: int, seed: int) -> Fit:
-    if library == "bagwood":
-        from bagwood import RandomSurvivalForest
-    else:
-        from sksurv.ensemble import RandomSurvivalForest
-
-    model = RandomSurvivalForest(trees, n_jobs=threads, random_state=seed)
-    seconds = median_seconds(lambda: model.fit(problem.X, problem.y), budget=0.1)
-    if library == "bagwood":
-        curves = model.predict_survival(problem.X_test, problem.times)
-        with tempfile.TemporaryDirectory() as folder:
-            model.save(path := Path(folder, "model.bagwood"))
-            size = path.stat().st_size
-    else:
-        steps = np.searchsorted(model.unique_times_, problem.times, "right") - 1
-        curves = model.predict_survival_function(problem.X_test, return_array=True)[:, steps]
-        pickle.dump(model, counter := ByteCounter(), protocol=5)
-        size = counter.size
-    return Fit(seconds, size, model.predict(problem.X_test), curves)
+def python_model(library: str, threads: int, options: Namespace) -> Any:
+    module = import_module("bagwood" if library == "bagwood" else "sksurv.ensemble")
+    return module.RandomSurvivalForest(options.trees, n_jobs=threads, random_state=options.seed)
 
 
-def fit_in_r(library: str, threads: int, problem: Problem, trees: int, seed: int, r: str) -> Fit:
-    columns = problem.X.shape[1]
-    mtry = int(columns**0.5) if library == "grf" else min(int(np.ceil(columns**0.5)) + 20, columns)
-    y = np.column_stack([problem.y["event"], problem.y["time"]])
-    tables = {"train": problem.X, "y": y, "test": problem.X_test, "times": problem.times}
+def run_grf(problem: Problem, mtry: int, options: Namespace, *, predicts: bool) -> Any:
+    """The seconds that a fit takes, or else the test rows' risks and curves side by side."""
+    tables = {"train": problem.X, "y": np.column_stack([problem.y["event"], problem.y["time"]])}
+    if predicts:
+        tables |= {"test": problem.X_test, "times": problem.times}
     with tempfile.TemporaryDirectory() as folder:
         for name, table in tables.items():
-            np.savetxt(Path(folder, f"{name}.csv"), table, delimiter=",")
+            np.savetxt(Path(folder, f"{name}.csv"), table, "%.17g", ",")
         script = Path(__file__).with_name("survival_grf.R")
-        command = [r, script, folder, trees, threads, mtry, seed + 1]
-        seconds = float(subprocess.check_output(list(map(str, command))))
-        results = np.loadtxt(Path(folder, "results.csv"), delimiter=",")
-    return Fit(seconds, np.nan, results[:, 0], results[:, 1:])
+        settings = options.trees, options.threads, mtry, options.seed + 1
+        printed = subprocess.check_output([options.rscript, script, folder, *map(str, settings)])
+        return (
+            np.loadtxt(Path(folder, "results.csv"), delimiter=",") if predicts else float(printed)
+        )
+
+
+def costs(
+    library: str, threads: int, problems: list[Problem], options: Namespace
+) -> list[tuple[float, int]]:
+    """Each fit's seconds, and the bytes of the saved model."""
+    found = []
+    for problem in problems:
+        model = python_model(library, threads, options)
+        seconds = median_seconds(partial(model.fit, problem.X, problem.y), budget=0.1)
+        if library == "bagwood":
+            with tempfile.TemporaryDirectory() as folder:
+                model.save(path := Path(folder, "model.bagwood"))
+                found.append((seconds, path.stat().st_size))
+        else:
+            pickle.dump(model, counter := ByteCounter(), protocol=5)
+            found.append((seconds, counter.size))
+    return found
+
+
+def print_costs(problems: dict[str, Problem], options: Namespace) -> None:
+    ours, theirs = (
+        in_own_process(library, options.threads, costs, list(problems.values()), options)
+        for library in ("bagwood", "scikit-survival")
+    )
+    peers = "scikit-survival", "grf"
+    print_header("fit, ms", "bagwood", *peers, *(f"times {one}" for one in peers), "times smaller")
+    ratios = []
+    for (name, problem), (own, size), (other, pickled) in zip(
+        problems.items(), ours, theirs, strict=True
+    ):
+        rows, columns = problem.X.shape
+        grf = run_grf(problem, isqrt(columns), options, predicts=False)
+        ratios.append([other / own, grf / own, pickled / size])
+        cells = *map(milliseconds, (own, other, grf)), *(f"{one:,.1f}" for one in ratios[-1])
+        print_row(f"{name}, {rows:,} by {columns}", *cells)
+    means = map(statistics.geometric_mean, zip(*ratios, strict=True))
+    print_row("geometric mean", "", "", "", *(f"**{mean:,.1f}**" for mean in means))
+
+
+def qualities(problem: Problem, options: Namespace) -> Iterator[tuple[float, float]]:
+    X = problem.X_test
+    model = python_model("bagwood", options.threads, options).fit(problem.X, problem.y)
+    yield problem.scores(model.predict(X), model.predict_survival(X, problem.times))
+
+    model = python_model("scikit-survival", options.threads, options).fit(problem.X, problem.y)
+    steps = np.searchsorted(model.unique_times_, problem.times, "right") - 1
+    curves = model.predict_survival_function(X, return_array=True)[:, steps]
+    yield problem.scores(model.predict(X), curves)
+
+    columns = X.shape[1]
+    for mtry in (isqrt(columns), min(ceil(columns**0.5) + 20, columns)):
+        results = run_grf(problem, mtry, options, predicts=True)
+        yield problem.scores(results[:, 0], results[:, 1:])
+
+
+def print_qualities(problems: dict[str, Problem], options: Namespace) -> None:
+    libraries = "bagwood", "scikit-survival", "grf", "grf, default mtry"
+    print_header("C / integrated Brier score", *libraries)
+    found = {name: list(qualities(problem, options)) for name, problem in problems.items()}
+    for name, pairs in (found | {"mean": np.mean(list(found.values()), axis=0)}).items():
+        print_row(name, *(f"{index:.3f} / {brier:.3f}" for index, brier in pairs))
 
 
 def main() -> None:
+    tables = {"costs": print_costs, "qualities": print_qualities}
     parser = command_line(__doc__, SETS)
+    parser.add_argument("--tables", nargs="+", choices=tables, default=list(tables))
     parser.add_argument("--trees", type=int, default=30)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--rscript", default="Rscript")
     options = parser.parse_args()
     print_setting(options.threads, "scikit-survival")
-
-    fits: dict[str, list[Fit]] = {}
-    quality: dict[str, list[tuple[float, float]]] = {}
-    for name in options.names:
-        problem = load(name, options.seed)
-        job = problem, options.trees, options.seed
-        fits[name] = [
-            fit_in_r(library, options.threads, *job, options.rscript)
-            if library.startswith("grf")
-            else in_own_process(library, options.threads, fit_in_python, *job)
-            for library in LIBRARIES
-        ]
-        quality[name] = [scores(problem, fit) for fit in fits[name]]
-
-    print_header("fit, ms", *LIBRARIES[:3], "times scikit-survival", "times grf", "times smaller")
-    ratios = []
-    for name, (own, sksurv, grf, _) in fits.items():
-        ratios.append([sksurv.seconds / own.seconds, grf.seconds / own.seconds])
-        ratios[-1].append(sksurv.size / own.size)
-        times = (milliseconds(fit.seconds) for fit in (own, sksurv, grf))
-        print_row(name, *times, *(f"{ratio:,.1f}" for ratio in ratios[-1]))
-    means = map(statistics.geometric_mean, zip(*ratios, strict=True))
-    print_row("geometric mean", "", "", "", *(f"**{mean:,.1f}**" for mean in means))
-
-    print()
-    print_header("C / integrated Brier score", *LIBRARIES)
-    for name, pairs in (quality | {"mean": np.mean(list(quality.values()), axis=0)}).items():
-        print_row(name, *(f"{index:.3f} / {brier:.3f}" for index, brier in pairs))
+    problems = {name: load(name, options.seed) for name in options.names}
+    for table in options.tables:
+        tables[table](problems, options)
+        print()
 
 
 if __name__ == "__main__":

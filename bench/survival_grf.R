@@ -1,5 +1,5 @@
-# One fit of grf's survival forest, for survival.py, which gives a folder of CSV files and settings.
-# It writes the test rows' curves and risks there, and prints the seconds that the fit took.
+# grf's survival forest, for survival.py, which gives a folder of CSV files and the settings.
+# It prints the seconds that a fit takes or, if there are test rows, writes their risks and curves.
 arguments <- commandArgs(trailingOnly = TRUE)
 setwd(arguments[1])
 settings <- as.integer(arguments[-1])
@@ -14,13 +14,15 @@ fit <- function() {
   )
 }
 forest <- fit()
-seconds <- replicate(3, {
-  start <- Sys.time()
-  fit()
-  as.numeric(Sys.time() - start, units = "secs")
-})
-curves <- predict(forest, read("test.csv"), num.threads = settings[2])
-at_times <- cbind(1, curves$predictions)[, findInterval(read("times.csv"), curves$failure.times) + 1]
-results <- cbind(rowSums(1 - curves$predictions), at_times)
-write.table(results, "results.csv", sep = ",", row.names = FALSE, col.names = FALSE)
-cat(median(seconds))
+if (file.exists("test.csv")) {
+  curves <- predict(forest, read("test.csv"), num.threads = settings[2])
+  steps <- findInterval(read("times.csv"), curves$failure.times) + 1
+  results <- cbind(rowSums(1 - curves$predictions), cbind(1, curves$predictions)[, steps])
+  write.table(results, "results.csv", sep = ",", row.names = FALSE, col.names = FALSE)
+} else {
+  cat(median(replicate(3, {
+    start <- Sys.time()
+    fit()
+    as.numeric(Sys.time() - start, units = "secs")
+  })))
+}

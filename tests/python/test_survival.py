@@ -186,6 +186,8 @@ def test_other_bad_calls_are_refused_by_name(model):
     for times in ([-1], [np.nan], ["soon"], [[1, 2]], np.datetime64("2020")):
         with pytest.raises(ValueError, match="'times'"):
             model.predict_survival(X, times)
+    with pytest.raises(ValueError, match=r"'oob_score'.*Harrell's C"):
+        RandomSurvivalForest(30, oob_score="r2").fit(X, Y)
     with pytest.raises(TypeError, match="RandomSurvivalForest"):
         bagwood.merge([model, model])
     for export in (model.to_sklearn, model.to_onnx):

@@ -3,7 +3,8 @@
 DIFFERENCES = {
     "relies on scikit-learn's private names or types": """
         test_build_pruned_tree_infinite_loop test_build_pruned_tree_py test_class_weights_forest
-        test_max_samples_consistency test_max_samples_geq_one test_oob_not_computed_twice
+        test_max_samples_consistency test_iforest_chunks_works?
+        test_max_samples_geq_one test_oob_not_computed_twice
         test_mse_criterion_object_segfault_smoke_test test_validate_y_class_weight
         test_categorical_features_mixed_containers test_categorical_from_dtype_propagated_to_trees
         test_categorical_preprocessor_preserves_feature_order test_fit_categorical_missing_values

@@ -1,4 +1,4 @@
-"""Runs the tree, forest and bagging tests that ship with scikit-learn, on bagwood's classes.
+"""Runs the tests of trees and their ensembles that ship with scikit-learn, on bagwood's classes.
 
     python tests/upstream/run.py [pytest's options]
 

@@ -109,6 +109,7 @@ class KeepOutcomes final : public LeafRule {
     std::vector<LeafOutcomes::Entry> entries;
     std::vector<LeafStep> steps;
     return rewrite_leaves(forest_.tree(tree), forest_.shape(), [&](const Leaf& leaf) {
+      require<InvalidData>(leaves.of(leaf.number).size > 0, "X was changed during the fit");
       list_cases(leaves, leaf.number, entries);
       kept.add_leaf(entries);
       kept.read(leaf.number, rows_.cases, steps);

@@ -283,7 +283,10 @@ class IsolationForest(OutlierMixin, Ensemble):
         return Sampling(rows, max(min(size, units), 1), bool(self.bootstrap), data.weights, groups)
 
     def _job(self, settings: FitSettings, signature: Signature, data: Dataset) -> Job:
-        """Ordered categories are cut as the others are, so that an unseen one is anomalous too."""
+        if data.groups is None:  # The core sets this limit by itself, and the members show it.
+            depth = max(_draws(settings) - 1, 1).bit_length()
+            settings = replace(settings, tree={**settings.tree, "max_depth": depth})
+        # Ordered categories are cut as the others are, so that an unseen one is anomalous too.
         ordered = {
             position: _core.Column(column.kind, True, column.names)
             for position, column in signature.schema.items()
@@ -301,13 +304,17 @@ class IsolationForest(OutlierMixin, Ensemble):
                 )
         if (signature := state.signature).schema:  # The core's model knows how its trees read them.
             signature = replace(signature, schema=signature.to_model(forest, {}).columns())
-        assert settings.sampling is not None
-        results = {"max_samples_": settings.sampling.max_samples}
+        results = {"max_samples_": _draws(settings)}
         return replace(_with_forest(state, forest), signature=signature, results=results)
 
 
 def _is_auto(value: object) -> bool:
     return isinstance(value, str) and value == "auto"
+
+
+def _draws(settings: FitSettings) -> int:
+    assert settings.sampling is not None
+    return int(settings.sampling.max_samples or 0)
 
 
 def _with_forest(state: FittedState, forest: _core.Forest) -> FittedState:

@@ -289,8 +289,8 @@ class RandomSurvivalForest(Forest):
             Each takes a time or an array of times, and has the curve's steps as `x` and `y`.
         """
         state = self.__bagwood_state__()
-        times = _core.event_times(state.forest)
-        return [SurvivalFunction(times, curve) for curve in _curves(state, X, "survival", times)]
+        curves, times = _curves(state, X, "survival", None), _core.event_times(state.forest)
+        return [SurvivalFunction(times, curve) for curve in curves]
 
     def __bagwood_task__(self) -> Task:
         return Survival()
@@ -312,6 +312,8 @@ class RandomSurvivalForest(Forest):
 
 
 def _curves(state: FittedState, X: Data, name: str, times: Data) -> Array:
+    if state.forest.kind_name != "survival":
+        raise ValueError("estimators_ was edited, so the leaves' times are unknown. Fit again.")
     if times is None:
         times = _core.event_times(state.forest)
     takes_durations = state.results.get("time_unit_") is not None

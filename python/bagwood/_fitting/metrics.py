@@ -32,6 +32,8 @@ def metric_for(scoring: Scoring | bool | None, task: Task, parameter: str) -> Me
     """The metric that a parameter names. None and booleans stand for the task's own."""
     if scoring is None or isinstance(scoring, bool | np.bool_):
         return Metric(task.score_name, task.own_metric())
+    if isinstance(scoring, str) and task.own_metric():
+        _parameters.refuse(parameter, f"a callable, or the default of {task.score_name}", scoring)
     if isinstance(scoring, str) and scoring in get_scorer_names():
         if scoring == {"R²": "r2"}.get(task.score_name, task.score_name):
             return metric_for(None, task, parameter)

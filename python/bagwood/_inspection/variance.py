@@ -105,6 +105,9 @@ def variance_decomposition(
     """
     if not hasattr(estimator, "predict_members"):
         raise TypeError(f"Expected one of bagwood's ensembles, got a {type(estimator).__name__}.")
+    if not task_of(estimator).has_out_of_bag_score:
+        name = type(estimator).__name__
+        raise TypeError(f"variance_decomposition needs targets, which {name} does not predict.")
     for name, value in (("n_splits", n_splits), ("n_estimators", estimator.n_estimators)):
         if _parameters.integer(name, value) < 2:
             _parameters.refuse(name, "at least 2", value)
