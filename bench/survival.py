@@ -48,6 +48,7 @@ SETS = [
     "flchain",
     "support2",
 ]
+LIBRARIES = ["bagwood", "scikit-survival", "grf, equal mtry", "grf, default mtry"]
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,11 @@ class Problem:
     X_test: NDArray[np.float64]
     y_test: NDArray[Any]
     times: NDArray[np.float64]  # Over which the Brier score is integrated.
+
+    def mtries(self) -> tuple[int, int]:
+        """The features to a split of the other libraries, and of grf by default."""
+        columns = self.X.shape[1]
+        return isqrt(columns), min(ceil(columns**0.5) + 20, columns)
 
     def scores(self, risks: NDArray[Any], curves: NDArray[Any]) -> tuple[float, float]:
         y = self.y_test
@@ -126,19 +132,18 @@ def print_costs(problems: dict[str, Problem], options: Namespace) -> None:
         in_own_process(library, options.threads, costs, list(problems.values()), options)
         for library in ("bagwood", "scikit-survival")
     )
-    peers = "scikit-survival", "grf"
-    print_header("fit, ms", "bagwood", *peers, *(f"times {one}" for one in peers), "times smaller")
+    print_header("fit, ms (times bagwood's)", *LIBRARIES, "times smaller")
     ratios = []
     for (name, problem), (own, size), (other, pickled) in zip(
         problems.items(), ours, theirs, strict=True
     ):
-        rows, columns = problem.X.shape
-        grf = run_grf(problem, isqrt(columns), options, predicts=False)
-        ratios.append([other / own, grf / own, pickled / size])
-        cells = *map(milliseconds, (own, other, grf)), *(f"{one:,.1f}" for one in ratios[-1])
-        print_row(f"{name}, {rows:,} by {columns}", *cells)
-    means = map(statistics.geometric_mean, zip(*ratios, strict=True))
-    print_row("geometric mean", "", "", "", *(f"**{mean:,.1f}**" for mean in means))
+        peers = [other, *(run_grf(problem, n, options, predicts=False) for n in problem.mtries())]
+        ratios.append([*(peer / own for peer in peers), pickled / size])
+        cells = (f"{milliseconds(peer)} ({peer / own:.1f})" for peer in peers)
+        title = "{}, {:,} by {}".format(name, *problem.X.shape)
+        print_row(title, milliseconds(own), *cells, f"{pickled / size:,.0f}")
+    *speeds, size = map(statistics.geometric_mean, zip(*ratios, strict=True))
+    print_row("geometric mean", "", *(f"**{one:.1f}**" for one in speeds), f"**{size:,.0f}**")
 
 
 def qualities(problem: Problem, options: Namespace) -> Iterator[tuple[float, float]]:
@@ -151,15 +156,13 @@ def qualities(problem: Problem, options: Namespace) -> Iterator[tuple[float, flo
     curves = model.predict_survival_function(X, return_array=True)[:, steps]
     yield problem.scores(model.predict(X), curves)
 
-    columns = X.shape[1]
-    for mtry in (isqrt(columns), min(ceil(columns**0.5) + 20, columns)):
+    for mtry in problem.mtries():
         results = run_grf(problem, mtry, options, predicts=True)
         yield problem.scores(results[:, 0], results[:, 1:])
 
 
 def print_qualities(problems: dict[str, Problem], options: Namespace) -> None:
-    libraries = "bagwood", "scikit-survival", "grf", "grf, default mtry"
-    print_header("C / integrated Brier score", *libraries)
+    print_header("C / integrated Brier score", *LIBRARIES)
     found = {name: list(qualities(problem, options)) for name, problem in problems.items()}
     for name, pairs in (found | {"mean": np.mean(list(found.values()), axis=0)}).items():
         print_row(name, *(f"{index:.3f} / {brier:.3f}" for index, brier in pairs))

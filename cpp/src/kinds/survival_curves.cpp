@@ -112,9 +112,10 @@ class CurveWriter final : public Visitor {
       const double loss = alive * (weight / at_risk);
       if (is_survival_) alive -= loss;
       sums[timeline_.loss_in(period)] += loss;
-      for (std::size_t stop = timeline_.first_stops[period + 1];
-           stop-- > timeline_.first_stops[period] && timeline_.stops[stop] >= outcome.rank();) {
-        sums[timeline_.loss_by(stop)] += loss;
+      for (std::size_t end = timeline_.first_stops[period + 1];
+           end > timeline_.first_stops[period] && timeline_.stops[end - 1] >= outcome.rank();
+           --end) {
+        sums[timeline_.loss_by(end - 1)] += loss;
       }
     }
   }
