@@ -3,6 +3,7 @@
 from argparse import Namespace
 from collections.abc import Callable
 from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -228,8 +229,10 @@ def print_importances(arguments: Namespace) -> None:
         "times as fast",
     )
     for name in arguments.names:
-        ours, theirs, fru = run(arguments, importance, name, "bagwood", "scikit-learn", "fru")
-        print_row(name, *both(ours[1], theirs[1]), *both(sum(ours), sum(fru)))
+        peers = ["scikit-learn", "fru"] if find_spec("pyfru") else ["scikit-learn"]
+        ours, theirs, *fru = run(arguments, importance, name, "bagwood", *peers)
+        with_fit = both(sum(ours), sum(fru[0])) if fru else [milliseconds(sum(ours)), "-", "-"]
+        print_row(name, *both(ours[1], theirs[1]), *with_fit)
 
 
 def print_quantiles(arguments: Namespace) -> None:
@@ -270,7 +273,7 @@ TABLES: dict[str, Callable[[Namespace], None]] = {
 def main() -> None:
     parser = harness.command_line(__doc__, SETS)
     parser.add_argument("--tables", nargs="+", choices=TABLES, default=list(TABLES))
-    parser.add_argument("--trees", type=int, default=10, help="for SHAP and partial dependence")
+    parser.add_argument("--trees", type=int, default=20, help="for SHAP and partial dependence")
     arguments = parser.parse_args()
     harness.print_setting(arguments.threads, "shap", "pyfru", "quantile-forest")
     for table in arguments.tables:

@@ -1,6 +1,7 @@
 """Explanations of the forests that are not a plain mean of bootstrapped trees."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.special import expit
 
@@ -49,3 +50,23 @@ def test_a_causal_forest_has_dependence_but_no_shap_values_or_report():
         model.explain(X)
     with pytest.raises(TypeError, match="CausalForest"):
         bagwood.report(model, X, y)
+
+
+def test_a_survival_forest_is_reported_by_its_own_metric():
+    X, risk = data_for(bagwood.RandomForestRegressor(), columns=3)
+    y = pd.DataFrame({"event": np.arange(200) % 4 > 0, "time": np.exp(-risk)})
+    model = bagwood.RandomSurvivalForest(30, oob_score=True, random_state=0).fit(X, y)
+    page = bagwood.report(model, X, y).html
+    assert f"<b>{model.oob_score_:.4f}</b>" in page
+    assert "Residuals" not in page
+    assert_dependence_is_brute_force(model, X)
+    with pytest.raises(ValueError, match="RandomSurvivalForest"):
+        bagwood.plot.members(model, X, y)
+
+
+def test_an_isolation_forest_has_the_dependence_of_its_score():
+    X, _ = data_for(bagwood.RandomForestRegressor(), columns=3)
+    model = bagwood.IsolationForest(n_estimators=10, random_state=0).fit(X)
+    found = bagwood.partial_dependence(model, X, 0, grid_resolution=2, kind="individual")
+    rows = np.c_[np.full(200, found.grid_values[0][1]), X[:, 1:]]
+    np.testing.assert_allclose(found.individual[0, :, 1], model.score_samples(rows))

@@ -58,20 +58,6 @@ std::vector<Scale> scales_of(const Targets& targets, const double* weights) {
   return scales;
 }
 
-bool DefaultMetric::is_right(const double* sums, double votes, std::size_t first_label) const {
-  const std::int32_t* labels = targets_.labels + first_label;
-  for (const std::uint32_t classes : targets_.classes) {
-    const double* best = std::max_element(sums, sums + classes);
-    // The means can tie where the sums do not, and then the first wins.
-    const auto ties = [&](double sum) {
-      return sum > *best * 0.999 && sum / votes == *best / votes;
-    };
-    if (std::find_if(sums, best, ties) - sums != *labels++) return false;
-    sums += classes;
-  }
-  return true;
-}
-
 double DefaultMetric::score(const std::vector<Totals>& totals) const {
   const double rows = totals[0].rows;
   if (targets_.labels != nullptr) return (rows - totals[0].loss) / rows;

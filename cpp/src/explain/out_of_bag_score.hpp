@@ -1,6 +1,7 @@
 // Accuracy and R² on out-of-bag rows, and the guard that decides whether there are enough of them.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <vector>
@@ -58,7 +59,19 @@ class DefaultMetric {
   double score(const std::vector<Totals>& totals) const;
 
  private:
-  bool is_right(const double* sums, double votes, std::size_t first_label) const;
+  BAGWOOD_INLINE bool is_right(const double* sums, double votes, std::size_t first_label) const {
+    const std::int32_t* labels = targets_.labels + first_label;
+    for (const std::uint32_t classes : targets_.classes) {
+      const double* best = std::max_element(sums, sums + classes);
+      // The means can tie where the sums do not, and then the first wins.
+      const auto ties = [&](double sum) {
+        return sum > *best * 0.999 && sum / votes == *best / votes;
+      };
+      if (std::find_if(sums, best, ties) - sums != *labels++) return false;
+      sums += classes;
+    }
+    return true;
+  }
 
   const Targets& targets_;
   std::vector<Scale> scales_;

@@ -318,7 +318,7 @@ ShuffledSets take_sets(const Shape& shape, const ImportanceOptions& options,
   }
   waiting = std::move(left);
   const auto count = static_cast<std::uint32_t>(taken.size());
-  ShuffledSets sets{{count}, count};
+  ShuffledSets sets{{count}, count, options.column_sets.empty() && !shape.derived};
   for (std::size_t feature = 0; feature < shape.split_features(); ++feature) {
     sets.of_slot.push_back(std::min(of_column[shape.column_of(feature)], count));
   }

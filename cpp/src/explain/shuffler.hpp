@@ -21,6 +21,7 @@ namespace bagwood {
 struct ShuffledSets {
   std::vector<std::uint32_t> of_slot;  ///< `count` for a slot that is in no set.
   std::uint32_t count = 0;
+  bool are_slots = false;  ///< Whether each set is just one slot, the one after its number.
 };
 
 /// The slot that a node reads, which is 0 at a leaf.
@@ -42,6 +43,7 @@ class Shuffler {
       : shape_(shape),
         table_(table),
         sets_(sets.of_slot.data()),
+        sets_are_slots_(sets.are_slots),
         keys_of_(keys_of),
         condition_(shape),
         exited_(sets.count + 1) {
@@ -150,20 +152,36 @@ class Shuffler {
   BAGWOOD_NOINLINE void walk_shuffled(const Walker* walkers, std::size_t count,
                                       const Node** leaves) const {
     Keys sources[kMostInLockstep][2];
+    std::uint32_t slots[kMostInLockstep];
+    std::uint32_t donated[kMostInLockstep];
     for (std::size_t i = 0; i < count; ++i) {
       leaves[i] = walkers[i].start;
       sources[i][0] = keys_of_(rows_[walkers[i].index]);
       sources[i][1] = keys_of_(donors_[walkers[i].index]);
+      slots[i] = walkers[i].set + 1;
+      donated[i] = sets_are_slots_ ? sources[i][1][slots[i]] : 0;
     }
-    walk_in_lockstep(
-        shape_, leaves, count, 6,
-        [this, walkers, &sources, sets = sets_, condition = condition_](std::size_t i, Node node) {
-          const std::size_t slot = condition.slot(node);
-          return goes_right(node, sources[i][sets[slot] == walkers[i].set][slot]);
-        },
-        [&](std::size_t i, const Node* node) {
-          return pass(walkers[i].index, walkers[i].set, node);
-        });
+    const auto walk = [&](const auto& key_of) BAGWOOD_INLINE_LAMBDA {
+      walk_in_lockstep(
+          shape_, leaves, count, 6,
+          [this, key_of, condition = condition_](std::size_t i, Node node) {
+            return goes_right(node, key_of(i, condition.slot(node)));
+          },
+          [&](std::size_t i, const Node* node) {
+            return pass(walkers[i].index, walkers[i].set, node);
+          });
+    };
+    // Where a set is one slot, the choice of key need not wait for a look-up.
+    if (sets_are_slots_) {
+      return walk([&](std::size_t i, std::size_t slot) {
+        const std::uint32_t kept = in_register(sources[i][0][slot]);
+        const std::uint32_t given = in_register(donated[i]);
+        return slot == slots[i] ? given : kept;
+      });
+    }
+    walk([&sources, walkers, sets = sets_](std::size_t i, std::size_t slot) {
+      return sources[i][sets[slot] == walkers[i].set][slot];
+    });
   }
 
   BAGWOOD_INLINE bool goes_right(Node node, std::uint32_t key) const {
@@ -182,6 +200,7 @@ class Shuffler {
   const Shape& shape_;
   const Table& table_;
   const std::uint32_t* sets_;
+  bool sets_are_slots_;
   KeysOf keys_of_;
   KeyCondition<Plain> condition_;
 

@@ -97,6 +97,8 @@ def _evenly(count: int, most: int) -> Array:
 def _observed(state: FittedState, y: Data, rows: int, output: int) -> Floats | None:
     if y is None:
         return None
+    if state.task.own_metric():
+        raise ValueError(f"y cannot be drawn beside the predictions of {state.name}. Leave it out.")
     values = with_classes(state.task.read_targets(y, rows), state.classes, "y").encoded[:, 0]
     return np.asarray(values == output % state.sizes[0] if state.classes else values, np.float64)
 
