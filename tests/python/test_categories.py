@@ -157,7 +157,7 @@ def test_what_categories_cannot_do_is_refused():
     with pytest.raises(ValueError, match=r"monotonic.*'colour'"):
         DecisionTreeRegressor(monotonic_cst=[0, 1, 0, 0, 0, 0, 0, 0]).fit(X, y)
     with pytest.raises(ValueError, match="sparse"):
-        DecisionTreeRegressor(categorical_features=[0]).fit(sp.eye_array(3), [1, 2, 3])
+        DecisionTreeRegressor(categorical_features=[0]).fit(sp.csr_array(np.eye(3)), [1, 2, 3])
 
 
 @pytest.mark.parametrize("count", [50, 1000, 10**9])

@@ -39,7 +39,8 @@ def test_scikit_learns_brute_force(model, classes, dtype, features):
             *(["average", "individual"] if kind == "both" else [kind]),
         }
         for field in set(found) - {"grid_values"}:
-            np.testing.assert_allclose(found[field], expected[field], atol=1e-12, strict=True)
+            assert found[field].shape == expected[field].shape
+            np.testing.assert_allclose(found[field], expected[field], atol=1e-12)
         for own, theirs in zip(found.grid_values, expected.grid_values, strict=True):
             np.testing.assert_allclose(own, theirs, rtol=1e-6)
 

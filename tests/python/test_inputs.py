@@ -137,7 +137,7 @@ def test_a_sparse_matrix_too_large_to_be_dense(splitter):
 
 def test_columns_kept_only_as_lists_give_the_same_forest():
     rng = np.random.default_rng(0)
-    X = sp.random_array((3000, 12_000), density=0.004, dtype=np.float32, rng=rng).tocsr()
+    X = sp.csr_array(sp.random(3000, 12_000, 0.004, dtype=np.float32, random_state=rng))
     y = X[:, :300].sum(axis=1) + rng.normal(size=3000) / 10
     forests = [
         make(RandomForestRegressor, n_estimators=2, max_features="sqrt").fit(data, y)

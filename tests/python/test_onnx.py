@@ -117,13 +117,13 @@ def test_a_column_may_have_any_name(name):
 @pytest.mark.parametrize(
     "cells",
     [
-        np.array(["2020-01-01", "9999-12-31"], "datetime64[s]"),
-        ["2024-01-01T23:00+09:00", "2024-01-01T09:00-05:00"],
+        np.array(["2020-01-01", "9999-12-31", "9999-12-31"], "datetime64[s]"),
+        ["2024-01-01T23:00+09:00", "2024-01-01T09:00-05:00", "2024-01-02T09:00-05:00"],
     ],
 )
 def test_times_that_the_input_cannot_give_are_refused(cells):
     X = pd.DataFrame({"when": cells})
-    model = DecisionTreeRegressor(date_parts=isinstance(cells, list)).fit(X, [0, 1])
+    model = DecisionTreeRegressor(date_parts=isinstance(cells, list)).fit(X, [0, 1, 1])
     with pytest.raises(ValueError, match="Column 'when' has"):
         model.to_onnx()
 

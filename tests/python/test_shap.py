@@ -17,6 +17,11 @@ from bagwood import DecisionTreeClassifier, DecisionTreeRegressor, RandomForestC
 from common import ESTIMATORS, data_for, make, scores_of, table_for
 
 
+def assert_close_and_of_one_shape(found, expected, **tolerances):
+    assert np.shape(found) == np.shape(expected)
+    np.testing.assert_allclose(found, expected, **tolerances)
+
+
 def subsets(count):
     return [known for size in range(count + 1) for known in combinations(range(count), size)]
 
@@ -152,15 +157,10 @@ def test_the_shap_package(kind, classes):
     original = kind(5, random_state=0).fit(X, y)
     model = bagwood.from_sklearn(original)
     for explainer in map(shap.TreeExplainer, (original, model.to_sklearn())):
-        np.testing.assert_allclose(
-            model.shap_values(X), explainer.shap_values(X), atol=1e-10, strict=True
-        )
-        np.testing.assert_allclose(model.expected_value_, explainer.expected_value, strict=True)
-    np.testing.assert_allclose(
-        model.shap_interaction_values(X[:5]),
-        explainer.shap_interaction_values(X[:5]),
-        atol=1e-10,
-        strict=True,
+        assert_close_and_of_one_shape(model.shap_values(X), explainer.shap_values(X), atol=1e-10)
+        assert_close_and_of_one_shape(model.expected_value_, explainer.expected_value)
+    assert_close_and_of_one_shape(
+        model.shap_interaction_values(X[:5]), explainer.shap_interaction_values(X[:5]), atol=1e-10
     )
 
 
