@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.21)
-project(bagwood VERSION 0.2.0 LANGUAGES CXX)
+project(bagwood VERSION 0.3.0 LANGUAGES CXX)
 
 if(MSVC OR CMAKE_CXX_SIMULATE_ID STREQUAL "MSVC")
   message(FATAL_ERROR

@@ -47,6 +47,9 @@ foreach(target IN LISTS targets)
     $<$<CXX_COMPILER_ID:GNU>:-fno-semantic-interposition -fno-tree-slp-vectorize>)
   set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON)
 endforeach()
+# Parsing these is much of the time that a small file takes to compile.
+target_precompile_headers(bagwood PRIVATE
+  <algorithm> <atomic> <cmath> <functional> <map> <memory> <optional> <sstream> <string> <vector>)
 target_link_libraries(bagwood PUBLIC Threads::Threads)
 set_target_properties(bagwood PROPERTIES
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
@@ -88,8 +91,8 @@ if(BAGWOOD_INSTALL)
   include(CMakePackageConfigHelpers)
   set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME cpp)
   set(config_dir ${CMAKE_INSTALL_LIBDIR}/cmake/bagwood)
-  # Before 1.0, a minor release may change the interface.
-  write_basic_package_version_file(bagwood-config-version.cmake COMPATIBILITY SameMinorVersion)
+  # A project that asks for an earlier release still compiles. SOVERSION guards the binary interface.
+  write_basic_package_version_file(bagwood-config-version.cmake COMPATIBILITY SameMajorVersion)
   install(TARGETS ${installed} EXPORT bagwood-targets)
   install(EXPORT bagwood-targets NAMESPACE bagwood:: DESTINATION ${config_dir})
   install(FILES bagwood-config.cmake ${CMAKE_CURRENT_BINARY_DIR}/bagwood-config-version.cmake

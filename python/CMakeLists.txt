@@ -7,7 +7,8 @@ target_link_libraries(_core PRIVATE bagwood::bagwood)
 target_compile_definitions(_core PRIVATE BAGWOOD_VERSION="${PROJECT_VERSION}")
 # The bindings do little work, and take long to optimise.
 target_compile_options(_core PRIVATE ${BAGWOOD_WARNINGS} $<$<CONFIG:Release>:-O2>)
-target_precompile_headers(_core PRIVATE bindings/bindings.hpp)
+# Each unit compiles all of pybind11 again, so there are few.
+set_target_properties(_core PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 8)
 if(MINGW)
   target_link_options(_core PRIVATE -static)  # Python's users have none of MinGW's DLLs.
 endif()

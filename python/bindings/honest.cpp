@@ -7,13 +7,14 @@
 namespace bagwood::python {
 namespace {
 
-using Reals = std::optional<Array<double>>;
-using Numbers = std::optional<Array<std::int32_t>>;
+using OptionalReals = std::optional<Array<double>>;
 
 /// The forest, and its results under the names of the estimator's attributes.
-py::tuple train_honestly(const Table& table, const Reals& y, const Reals& treatments,
-                         const ForestOptions& given, const Reals& weights, const Numbers& groups,
-                         bool out_of_bag, int threads, const py::object& progress) {
+py::tuple train_honestly(const Table& table, const OptionalReals& y,
+                         const OptionalReals& treatments, const ForestOptions& given,
+                         const OptionalReals& weights,
+                         const std::optional<Array<std::int32_t>>& groups, bool out_of_bag,
+                         int threads, const py::object& progress) {
   const std::size_t rows = table.rows();
   HonestOptions options;
   static_cast<ForestOptions&>(options) = given;
