@@ -2,9 +2,9 @@
 
 from functools import partial
 
-import harness
 import numpy as np
 
+import harness
 from bagwood import QuantileForestRegressor, RandomForestRegressor
 
 CASES = ["three binary columns", "max_depth=4"]
