@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bagwood import _core, _parameters
+from bagwood import _core
 from bagwood._data.features import Features
 from bagwood._data.signature import Signature
 from bagwood._fitting import provenance as _provenance
@@ -24,10 +24,6 @@ class Batch(NamedTuple):
     n_jobs: Any
     verbose: int
     params: Mapping[str, Mapping[str, Any]]  # For generic members, by the name of their method.
-
-    @property
-    def threads(self) -> int:
-        return _parameters.threads(self.n_jobs)
 
 
 class Members(ABC):
@@ -116,17 +112,17 @@ class NativeMembers(Members):
 
     def average(self, batch: Batch) -> Floats:
         with batch.features.table() as table:
-            return self._forest.predict(table, batch.signature.is_hard, batch.threads)
+            return self._forest.predict(table, batch.signature.is_hard, batch.features.threads)
 
     def each(self, batch: Batch) -> Floats:
         with batch.features.table() as table:
-            return self._forest.predict_members(table, batch.threads)
+            return self._forest.predict_members(table, batch.features.threads)
 
     def each_on(self, batch: Batch, rows: Sequence[Array]) -> Iterator[Floats]:
         with batch.features.table() as table:
             for index, own in enumerate(rows):
                 tree = self._forest.member(index)
-                yield tree.predict(table, batch.signature.is_hard, batch.threads)[own]
+                yield tree.predict(table, batch.signature.is_hard, batch.features.threads)[own]
 
     def out_of_bag(self, batch: Batch) -> Floats:
         settings = self.provenance[-1].settings
@@ -135,5 +131,5 @@ class NativeMembers(Members):
         sampler = settings.sampling.sampler(settings.seed)
         with batch.features.table() as table:
             return self._forest.predict_out_of_bag(
-                table, sampler, batch.signature.is_hard, batch.threads
+                table, sampler, batch.signature.is_hard, batch.features.threads
             )

@@ -16,6 +16,8 @@ from bagwood._fitting.members import Batch, Members, NativeMembers
 from bagwood._fitting.task import Task
 from bagwood._types import Array, Data, Floats
 
+_FEW_ROWS = 8
+
 
 @dataclass(frozen=True, eq=False)
 class FittedState:
@@ -89,7 +91,9 @@ class FittedState:
     def match(self, X: Data, stacklevel: int = 3) -> Features:
         """Wrap X with the columns that the model was fitted on, in their order."""
         features = _columns.match(X, self.signature, self.name)
-        features.threads = self.threads
+        # Asking joblib for the default takes longer than scoring a few rows on one thread.
+        is_few = features.rows <= _FEW_ROWS and self.n_jobs is None
+        features.threads = 1 if is_few else self.threads
         if self.signature.labels is None and features.names is not None:
             message = f"X has feature names, but {self.name} was fitted without feature names"
             warnings.warn(message, UserWarning, stacklevel=stacklevel)
@@ -111,8 +115,9 @@ class FittedState:
 
     def query(self, X: Data, output: str, arguments: Sequence[float]) -> Floats:
         """Predict a further output of this kind of forest, by its name, as rows by numbers."""
-        with self.match(X, stacklevel=4).table() as table:
-            return self.forest.query(table, output, arguments, self.threads)
+        features = self.match(X, stacklevel=4)
+        with features.table() as table:
+            return self.forest.query(table, output, arguments, features.threads)
 
     def by_output(self, side_by_side: Floats) -> Floats | list[Floats]:
         """Shape predictions as users get them."""
