@@ -158,8 +158,8 @@ class AutoForestClassifier(AutoForest, Classifier):
         result. It has each trial's `method` and settings, its `loss` on held-out rows, its `weight`
         in the blend, how many `trees` of the result are of its sort, and a `note` on the outcome.
     oob_score_ : float
-        The accuracy, or the `scoring`, on training rows that were held out of the trials. The
-        result learns from more rows than the trials, so it tends to score a little higher.
+        The accuracy, or the `scoring`, on training rows that were held out of the trials. No
+        row helps to choose the blend that predicts it.
     link_ : "softmax" or "identity"
         How the sum of the trees becomes probabilities. It is "identity" where one plain forest was
         kept, as on too few rows to choose on.
@@ -253,8 +253,8 @@ class AutoForestRegressor(AutoForest, Regressor):
         result. It has each trial's `method` and settings, its `loss` on held-out rows, its `weight`
         in the blend, how many `trees` of the result are of its sort, and a `note` on the outcome.
     oob_score_ : float
-        The R², or the `scoring`, on training rows that were held out of the trials. The result
-        learns from more rows than the trials, so it tends to score a little higher.
+        The R², or the `scoring`, on training rows that were held out of the trials. No
+        row helps to choose the blend that predicts it.
     feature_importances_ : ndarray of shape (n_features,)
         Each column's share of what the splits gained on the training rows.
     n_features_in_, feature_names_in_, is_categorical_
