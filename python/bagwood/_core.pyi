@@ -1,6 +1,5 @@
 from collections.abc import Callable, Sequence
-from enum import Enum
-from typing import Any, overload
+from typing import Any, ClassVar, Self, overload, type_check_only
 
 from bagwood._types import Array, Floats, Path
 
@@ -10,21 +9,39 @@ MAX_ROWS: int
 MAX_COLUMNS: int
 MAX_CATEGORIES: int
 
+# What pybind11 gives every class, and every enumeration.
+@type_check_only
+class _BoundType(type): ...
+
+@type_check_only
+class _Bound(metaclass=_BoundType):
+    def __init__(self, *args: Any, **kwargs: Any) -> None: ...
+
+@type_check_only
+class _BoundEnum(_Bound):
+    __members__: ClassVar[dict[str, Any]]
+    @property
+    def name(self) -> str: ...
+    @property
+    def value(self) -> int: ...
+    def __index__(self) -> int: ...
+    def __int__(self) -> int: ...
+
 class InvalidParameterError(ValueError, TypeError): ...
 class FormatError(ValueError): ...
 
-class Criterion(Enum):
-    gini = ...
-    entropy = ...
-    squared_error = ...
-    poisson = ...
-    absolute_error = ...
+class Criterion(_BoundEnum):
+    gini: ClassVar[Criterion]
+    entropy: ClassVar[Criterion]
+    squared_error: ClassVar[Criterion]
+    poisson: ClassVar[Criterion]
+    absolute_error: ClassVar[Criterion]
 
-class Splitter(Enum):
-    best = ...
-    random = ...
+class Splitter(_BoundEnum):
+    best: ClassVar[Splitter]
+    random: ClassVar[Splitter]
 
-class Table:
+class Table(_Bound):
     @staticmethod
     def of_matrix(matrix: Array, /) -> Table: ...
     @staticmethod
@@ -35,7 +52,7 @@ class Table:
         values: Array, indices: Array, starts: Array, rows: int, columns: int, by_rows: bool, /
     ) -> Table: ...
 
-class Amount:
+class Amount(_Bound):
     @staticmethod
     def count(count: int, /) -> Amount: ...
     @staticmethod
@@ -48,7 +65,7 @@ class Amount:
     def third() -> Amount: ...
     def of(self, total: int, name: str, /) -> int: ...
 
-class Sampling:
+class Sampling(_Bound):
     def __init__(
         self,
         rows: int,
@@ -59,12 +76,12 @@ class Sampling:
         strata: Array | None,
     ) -> None: ...
 
-class Sampler:
+class Sampler(_Bound):
     def __init__(self, sampling: Sampling, seed: int, /) -> None: ...
     def draw(self, member: int, /) -> Array: ...
     def weights_within_groups(self) -> Floats: ...
 
-class TreeOptions:
+class TreeOptions(_Bound):
     criterion: Criterion | None
     splitter: Splitter
     max_features: Amount | None
@@ -77,7 +94,7 @@ class TreeOptions:
     ccp_alpha: float
     monotonic_cst: list[int]
 
-class ForestOptions:
+class ForestOptions(_Bound):
     tree: TreeOptions
     n_estimators: int
     seed: int
@@ -89,12 +106,17 @@ class ForestOptions:
     features_per_tree: Amount
     replace_features: bool
 
-class Shape:
-    features: int
-    outputs: int
-    classes: list[int]
-    rounds_to_float: bool
-    id_columns: list[int]
+class Shape(_Bound):
+    @property
+    def features(self) -> int: ...
+    @property
+    def outputs(self) -> int: ...
+    @property
+    def classes(self) -> list[int]: ...
+    @property
+    def rounds_to_float(self) -> bool: ...
+    @property
+    def id_columns(self) -> list[int]: ...
     def __init__(
         self,
         features: int,
@@ -109,7 +131,8 @@ class Shape:
     def zone_of(self, feature: int, /) -> TimeZone: ...
     def is_oblique(self) -> bool: ...
 
-class Forest:
+class Forest(_Bound):
+    def __deepcopy__(self, memo: dict[int, Any], /) -> Self: ...
     def __init__(self, data: bytes, /) -> None: ...
     def __len__(self) -> int: ...
     def to_bytes(self) -> bytes: ...
@@ -140,14 +163,14 @@ class Forest:
     def tree_size(self) -> tuple[int, int]: ...
     def pruning_path(self) -> tuple[Floats, Floats]: ...
 
-class Kind(Enum):
-    number = ...
-    text = ...
-    timestamp = ...
-    duration = ...
-    digits = ...
+class Kind(_BoundEnum):
+    number: ClassVar[Kind]
+    text: ClassVar[Kind]
+    timestamp: ClassVar[Kind]
+    duration: ClassVar[Kind]
+    digits: ClassVar[Kind]
 
-class TimeZone:
+class TimeZone(_Bound):
     def __init__(
         self, name: str, transitions: Sequence[int], offsets: Sequence[int], /
     ) -> None: ...
@@ -158,7 +181,7 @@ class TimeZone:
     @property
     def offsets(self) -> list[int]: ...
 
-class Cells:
+class Cells(_Bound):
     @staticmethod
     def of_numbers(numbers: Array, is_missing: Array | None, /) -> Cells: ...
     @staticmethod
@@ -179,7 +202,7 @@ class Cells:
     @staticmethod
     def of_arrow(stream: object, zone_of: Callable[[Any], TimeZone], /) -> Cells: ...
 
-class Column:
+class Column(_Bound):
     @overload
     def __init__(self, data: bytes, /) -> None: ...
     @overload
@@ -227,7 +250,7 @@ def recode(forest: Forest, columns: dict[int, tuple[Column, Column]], /) -> Fore
 def next_default_name(names: Sequence[str], /) -> str | None: ...
 def configure_columns(options: ForestOptions, columns: dict[int, Column], /) -> None: ...
 
-class Model:
+class Model(_Bound):
     def __init__(
         self,
         forest: Forest,
@@ -254,7 +277,7 @@ class Model:
     def check_categories(self, table: Table, /) -> None: ...
     def attachment(self, name: str, /) -> bytes | None: ...
 
-class RowScorer:
+class RowScorer(_Bound):
     def __init__(
         self,
         model: Model,
@@ -268,7 +291,7 @@ class RowScorer:
     def scores(self, row: object, /) -> Floats: ...
     def prediction(self, row: object, /) -> Any: ...
 
-class TrainingData:
+class TrainingData(_Bound):
     def __init__(
         self,
         table: Table,
@@ -280,12 +303,17 @@ class TrainingData:
         /,
     ) -> None: ...
 
-class Coverage:
-    rows: int
-    rows_without_vote: int
-    worst_share: float
-    worst_class: int | None
-    is_enough: bool
+class Coverage(_Bound):
+    @property
+    def rows(self) -> int: ...
+    @property
+    def rows_without_vote(self) -> int: ...
+    @property
+    def worst_share(self) -> float: ...
+    @property
+    def worst_class(self) -> int | None: ...
+    @property
+    def is_enough(self) -> bool: ...
     @overload
     def __init__(self, data: TrainingData, threads: int, /) -> None: ...
     @overload
@@ -405,7 +433,7 @@ def instruction_set() -> str: ...
 def count_threads(threads: int) -> int: ...
 def available_threads() -> int: ...
 
-class HeldOut:
+class HeldOut(_Bound):
     @property
     def rows(self) -> Array: ...
     @property
@@ -413,24 +441,39 @@ class HeldOut:
     @property
     def predictions(self) -> Floats: ...
 
-class Trial:
-    is_boosted: bool
-    random_share: float
-    max_features: int
-    max_depth: int | None
-    min_samples_leaf: int
-    oblique: bool
-    loss: float
-    weight: float
-    trees: int
+class Trial(_Bound):
+    @property
+    def is_boosted(self) -> bool: ...
+    @property
+    def random_share(self) -> float: ...
+    @property
+    def max_features(self) -> int: ...
+    @property
+    def max_depth(self) -> int | None: ...
+    @property
+    def min_samples_leaf(self) -> int: ...
+    @property
+    def oblique(self) -> bool: ...
+    @property
+    def loss(self) -> float: ...
+    @property
+    def weight(self) -> float: ...
+    @property
+    def trees(self) -> int: ...
 
-class AutoForest:
-    forest: Forest
-    trials: list[Trial]
-    verdict: str
-    held_out: HeldOut
-    loss: float
-    feature_importances: list[float]
+class AutoForest(_Bound):
+    @property
+    def forest(self) -> Forest: ...
+    @property
+    def trials(self) -> list[Trial]: ...
+    @property
+    def verdict(self) -> str: ...
+    @property
+    def held_out(self) -> HeldOut: ...
+    @property
+    def loss(self) -> float: ...
+    @property
+    def feature_importances(self) -> list[float]: ...
 
 def train_auto_forest(
     table: Table,

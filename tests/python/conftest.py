@@ -1,3 +1,5 @@
+import signal
+
 import matplotlib
 import pytest
 
@@ -10,3 +12,9 @@ def close_figures():
     import matplotlib.pyplot as plt
 
     plt.close("all")
+
+
+@pytest.fixture(autouse=True)
+def hear_ctrl_c():
+    """A process that a script starts in the background ignores it."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)

@@ -17,12 +17,6 @@ from common import data_for, make, output_of
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc or forks")
 
 
-@pytest.fixture(autouse=True)
-def hear_ctrl_c():
-    """A process that a script starts in the background ignores it."""
-    signal.signal(signal.SIGINT, signal.default_int_handler)
-
-
 @linux_only
 def test_running_out_of_memory_in_a_worker_is_a_memory_error():
     program = """

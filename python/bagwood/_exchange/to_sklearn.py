@@ -158,9 +158,8 @@ def _require_float32_to_suffice(state: FittedState, trees: list[Arrays]) -> None
             is_fine = threshold.astype(np.float32) != threshold
             is_fine |= tree["threshold_remainder"][is_split] != 0
             is_whole = np.floor(2 * threshold) == 2 * threshold
-        for count, added in zip(
-            counts, (1, is_fine, size, size * (is_fine & is_whole)), strict=True
-        ):
+        amounts = np.ones_like(size), is_fine, size, size * (is_fine & is_whole)
+        for count, added in zip(counts, amounts, strict=True):
             np.add.at(count, tree["feature"][is_split], added)
     too_many = (fine_splits > _BY_CHANCE * splits) | (rows_at_whole_numbers > _BY_CHANCE * rows)
     for column in np.flatnonzero(too_many).tolist():
