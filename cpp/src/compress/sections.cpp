@@ -80,9 +80,9 @@ std::size_t cost_of(Layout layout, const char* block) {
   return bits;
 }
 
-void put_text(Encoder& encoder, const char* text, std::size_t size) {
+void put_text(Encoder& encoder, std::string_view text) {
   unsigned high = 0;
-  for (const unsigned char byte : std::string_view(text, size)) {
+  for (const unsigned char byte : text) {
     encoder.put(kHighNibble + high, byte / 16);
     high = byte / 16;
     encoder.put(kLowNibble + high, byte % 16);
@@ -99,7 +99,7 @@ void take_text(Decoder& decoder, char* text, std::size_t size) {
 
 void put_block(Encoder& encoder, Layout layout, const char* block) {
   if (layout == Layout::text) {
-    put_text(encoder, block, kBlock);
+    put_text(encoder, {block, kBlock});
   } else if (layout == Layout::long_steps) {
     for (const char* at = block; at < block + kBlock; at += 8) {
       encoder.put_sparse(SparseUse::section, long_step(at));
@@ -171,16 +171,16 @@ Plan best_plan(const char* bytes) {
 
 void put_section(Encoder& encoder, std::string_view bytes, Worker& worker) {
   std::size_t done = std::min(bytes.size(), kLookBack);
-  put_text(encoder, bytes.data(), done);
+  put_text(encoder, bytes.substr(0, done));
   while (bytes.size() - done >= kAlignments + kBlock) {
     const auto [layout, skip] = best_plan(&bytes[done]);
     encoder.put(kLayout, skip * kLayouts + static_cast<std::size_t>(layout));
-    put_text(encoder, &bytes[done], skip);
+    put_text(encoder, {&bytes[done], skip});
     put_block(encoder, layout, &bytes[done + skip]);
     done += skip + kBlock;
     worker.check();
   }
-  put_text(encoder, bytes.data() + done, bytes.size() - done);
+  put_text(encoder, {bytes.data() + done, bytes.size() - done});
 }
 
 void take_section(Decoder& decoder, char* bytes, std::size_t size) {
