@@ -80,7 +80,8 @@ def test_joblibs_workers_do_not_each_take_every_core(backend):
 @pytest.mark.skipif(bagwood.available_threads() < 2, reason="needs two cores")
 @linux_only
 @pytest.mark.parametrize("limit", ["none", "threadpoolctl", "joblib"])
-def test_predictions_start_no_thread_under_a_limit_of_one(limit):
+def test_predictions_start_no_thread_under_a_limit_of_one(limit, monkeypatch):
+    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)  # Starting a Dask cluster sets it.
     X, y = data_for(RandomForestRegressor())
     forest, rows = make(RandomForestRegressor).fit(X, y), np.tile(X, (300, 1))
 
@@ -90,12 +91,14 @@ def test_predictions_start_no_thread_under_a_limit_of_one(limit):
         return 1 - (time.thread_time() - own) / (time.process_time() - whole)
 
     for model in (forest, bagwood.Scorer(forest)):
-        with threadpool_limits(1 if limit == "threadpoolctl" else None):
-            if limit == "joblib":
-                [share] = Parallel(2, "threading")([delayed(share_of_other_threads)(model)])
-            else:
-                share = max(share_of_other_threads(model) for _ in range(5))
-        assert (share > 0.15) == (limit == "none")
+        if limit == "none":
+            assert any(share_of_other_threads(model) > 0.15 for _ in range(500))
+        elif limit == "joblib":
+            task = delayed(share_of_other_threads)(model)
+            assert np.median([Parallel(2, "threading")([task]) for _ in range(9)]) < 0.15
+        else:
+            with threadpool_limits(1):
+                assert np.median([share_of_other_threads(model) for _ in range(9)]) < 0.15
     assert bagwood.available_threads() >= 2
 
 

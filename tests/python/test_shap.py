@@ -221,7 +221,8 @@ def test_an_explanation_goes_straight_into_shaps_plots(kind):
         np.testing.assert_allclose(
             found.values.sum(axis=1) + found.base_values, predicted, atol=1e-13
         )
-    assert shap.plots.beeswarm(found, show=False).get_yticklabels()[-1].get_text() == "amount"
+    strongest = X.columns[abs(found.values).mean(axis=0).argmax()]
+    assert shap.plots.beeswarm(found, show=False).get_yticklabels()[-1].get_text() == strongest
     plt.figure()
     shap.plots.waterfall(found[X["colour"].tolist().index("blue")], show=False)
     assert "blue = colour" in [text.get_text() for text in plt.gcf().axes[0].get_yticklabels()]

@@ -294,9 +294,9 @@ void predict_each_point(const Forest& forest, const Table& table, const std::vec
                         const Execution& execution) {
   require<InvalidData>(!table.is_sparse(), "An oblique forest needs a dense X");
   const std::size_t width = forest.shape().width();
-  std::vector<Column> columns;
+  std::vector<Column> columns(table.columns());
   for (std::size_t column = 0; column < table.columns(); ++column)
-    columns.push_back(table.column(column));
+    columns[column] = table.column(column);
   std::vector<double> predictions(table.rows() * width);
   std::fill_n(average, grid.points * width, 0.0);
   for (std::size_t point = 0; point < grid.points; ++point) {

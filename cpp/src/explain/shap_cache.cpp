@@ -22,8 +22,10 @@ const ShapTree& ShapCache::tree(const ShapGame& game, std::size_t index, bool ke
   if (const ShapTree* found = stored.get()) return *found;
   spare = std::make_unique<const ShapTree>(game, index);
   const ShapTree& made = *spare;
+  if (!keep) return made;
   const std::size_t bytes = made.bytes();
-  if (keep && !((bytes_ += bytes) <= kMostShapCache && stored.offer(spare))) bytes_ -= bytes;
+  const std::size_t total = bytes_ += bytes;
+  if (total > kMostShapCache || !stored.offer(spare)) bytes_ -= bytes;
   return made;
 }
 

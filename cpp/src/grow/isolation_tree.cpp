@@ -154,7 +154,9 @@ std::optional<Isolator::Cut> Isolator::cut_values(const NodeRows& node, std::uin
   if constexpr (std::is_same_v<Value, Number>) limit = cut.condition.threshold;
   const bool missing_right = !missing_left;
   cut.left_size = move_left(node.rows, node.size, [&](std::size_t i) {
-    return !((limit < values[i]) | (missing_right & std::isnan(as_number(values[i]).high)));
+    const bool is_above = limit < values[i];
+    const bool is_missing = std::isnan(as_number(values[i]).high);
+    return !(is_above | (missing_right & is_missing));
   });
   cut.condition.missing_left = has_missing ? missing_left : 2 * cut.left_size > node.size;
   return cut;

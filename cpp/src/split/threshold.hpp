@@ -44,7 +44,9 @@ BAGWOOD_INLINE float float_above(double value) { return 0 - float_below({-value,
 /// The threshold lies above every rounding of that decimal, which thus goes left in any type.
 BAGWOOD_INLINE Number midway_threshold(float low, float high) {
   const double middle = (double{low} + high) / 2;
-  const bool is_exact = (is_unrounded(low) & is_unrounded(high)) | (middle == 0);
+  const bool is_low_exact = is_unrounded(low);
+  const bool is_high_exact = is_unrounded(high);
+  const bool is_exact = (is_low_exact & is_high_exact) | (middle == 0);
   const double error = (double{std::abs(low)} + std::abs(high)) * 0x1p-25;
   const float above = float_above(middle + (is_exact ? 0 : error));
   return Number::of(__builtin_expect(above < high, 1) ? above : float_below({middle, 0}));
