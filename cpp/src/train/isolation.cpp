@@ -109,7 +109,7 @@ Forest train_isolation(const Table& features, const IsolationOptions& options,
                                  choose_derived_features(features, present, options, execution),
                                  execution);
 
-  const Forest forest =
+  Forest forest =
       Forest(columns.shape,
              grow_trees(features, columns, capped_sample(options, present), options, execution))
           .with_kind(std::make_shared<const IsolationKind>(IsolationKind::kNeutralScore));

@@ -100,6 +100,7 @@ std::vector<Pilot> Booster::run_pilots(const std::vector<Trial>& trials, std::si
   constexpr std::size_t kPatience = 12;  // In trees.
   const auto folds = static_cast<std::size_t>(judge.folds);
   std::vector<Chain> chains;
+  chains.reserve(trials.size() * folds);
   for (std::size_t i = 0; i < trials.size() * folds; ++i) {
     chains.emplace_back(problem_, static_cast<int>(i % folds));
   }

@@ -64,6 +64,11 @@ def read_weights(sample_weight: Data, rows: int) -> Floats | None:
         return None
     if np.isscalar(sample_weight):
         return np.full(rows, sample_weight, dtype=np.float64)
+    if isinstance(sample_weight, np.ndarray) and sample_weight.ndim == 0:
+        raise TypeError(  # Programs match on these words.
+            "sample_weight: Input should have at least 1 dimension i.e. satisfy "
+            f"`len(x.shape) > 0`, got scalar `{sample_weight.astype(float)!r}` instead."
+        )
     columns, is_table = as_columns(sample_weight, "sample_weight", rows)
     if is_table:
         raise ValueError("Sample weights must be 1D array or scalar, but sample_weight is not.")
