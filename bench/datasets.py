@@ -60,7 +60,7 @@ def is_available(name: str, folder: Path | None) -> bool:
 def load(name: str, folder: Path | None, fill_gaps: bool = True) -> Dataset:
     """As float32, which suits the peers best, with ordinal codes for strings.
 
-    oneDAL takes no NaN, so a gap is filled with its column's median unless that is turned off.
+    oneDAL takes no NaN, so a missing value becomes its column's median, unless that is off.
     """
     if name.startswith("synthetic"):
         X, y = _synthetic(name)

@@ -59,7 +59,7 @@ CASES = {
     "warm_start": classifier(call="warm", warm_start=True),
     "callable oob_score": classifier(oob_score=balanced_accuracy_score),
     "decision_path": classifier(call="paths"),
-    "NaN": classifier(call="gaps"),
+    "NaN": classifier(call="missing"),
     "sparse": classifier("sms_spam_bow", call="sparse"),
     "sparse, mnist": classifier("mnist_10k", call="sparse"),
     "one tree, classes": Case("DecisionTreeClassifier", "adult"),
@@ -89,7 +89,7 @@ def arguments_for(case: Case, data: datasets.Dataset) -> tuple[Any, ...]:
     X, y = data.X, data.y
     if case.call == "weights":
         return X, y, rng.uniform(0.1, 2, len(y))
-    if case.call == "gaps":
+    if case.call == "missing":
         return np.where(rng.random(X.shape) < 0.1, np.nan, X), y
     if case.call == "outputs":
         others = (

@@ -13,7 +13,8 @@ DIFFERENCES = {
     """,
     "pins scikit-learn's random stream": """
         test_forest_multioutput_integral_regression_target test_importances_asymptotic
-        test_forest_regressor_oob[[]True-X0-y0-0.7-*-RandomForestRegressor] test_oob_score_regression
+        test_forest_regressor_oob[[]True-X0-y0-0.7-*-RandomForestRegressor]
+        test_oob_score_regression
     """,
     "values are not rounded to float32": "test_almost_constant_feature test_big_input",
     "a float max_samples is a fraction of the rows": """

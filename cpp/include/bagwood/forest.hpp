@@ -98,8 +98,9 @@ class Forest {
   Forest member(std::size_t index) const;
 
   /// All the trees, in order, of forests with the same features and classes. It has all their
-  /// categories, and each tree still treats those that it never saw as missing. The result is a
-  /// plain forest, so each must be the mean of its trees.
+  /// categories, and each tree still treats those that it never saw as missing. Survival and
+  /// isolation forests merge with their own kind. Any other result is a plain forest, so each part
+  /// must be the mean of its trees.
   static Forest merge(const std::vector<Forest>& forests);
 
   /// The same trees, with other numbers standing for the categories of some features.

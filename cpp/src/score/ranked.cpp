@@ -123,7 +123,7 @@ std::shared_ptr<const Tree> with_ranks(const Tree& tree, const Shape& shape,
   return copy;
 }
 
-/// Gaps and infinities stay, for the scorer to deal with.
+/// Missing values and infinities stay, for the scorer to deal with.
 void rank_cells(const Column& cells, std::size_t count, const std::vector<Number>& thresholds,
                 float* ranks) {
   visit_type(cells.type, [&](auto type) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <memory>
 #include <numeric>
 #include <optional>
 #include <utility>
@@ -94,8 +95,8 @@ class Search {
 
   void try_boosting() {
     if (plan_.boosted.empty()) return;
-    pilots_ = booster_.emplace(problem_, progress_)
-                  .run_pilots(plan_.boosted, plan_.boosted_trees, judge_);
+    booster_ = std::make_unique<Booster>(problem_, progress_);
+    pilots_ = booster_->run_pilots(plan_.boosted, plan_.boosted_trees, judge_);
     for (std::size_t i = 0; i < pilots_.size(); ++i) {
       plan_.boosted[i].loss = pilots_[i].loss.named;
       candidates_.push_back(std::move(pilots_[i].scores));
@@ -124,6 +125,7 @@ class Search {
       prior_share += weight * calibrations_[i].prior_share;
     }
     std::vector<double> shares;
+    shares.reserve(plan_.boosted.size());
     for (const Trial& boosted : plan_.boosted) shares.push_back(boosted.weight);
     const double boosted_share = sum_of(shares);
 
@@ -209,7 +211,7 @@ class Search {
 
   std::vector<BaggedTrees> forests_;
   std::vector<Calibration> calibrations_;
-  std::optional<Booster> booster_;
+  std::unique_ptr<Booster> booster_;
   std::vector<Pilot> pilots_;
   std::vector<std::vector<double>> candidates_;  ///< Held-out scores: the forests', and the rest.
 
@@ -259,8 +261,10 @@ AutoForest train_auto_forest(const Table& features, const Targets& targets,
   ForestOptions fixed = fixed_options(options);
   const TrainingSet set = prepare(features, targets, fixed, execution);
   std::vector<std::int32_t> copies;
-  if (fixed.sample->groups == nullptr) copies = groups_of_copies(features, targets, execution);
-  if (!copies.empty()) fixed.sample->groups = copies.data();
+  if (fixed.sample && fixed.sample->groups == nullptr) {
+    copies = groups_of_copies(features, targets, execution);
+    if (!copies.empty()) fixed.sample->groups = copies.data();
+  }
   const Problem problem(set, fixed);
   return Search(problem, options, progress).run();
 }

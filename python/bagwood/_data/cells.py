@@ -86,7 +86,7 @@ def _of_array(values: Array, simplify: Simplify) -> Cells:
         if kind in "biuf":
             return Cells.of_numbers(native(data), mask)
         return _of_objects(
-            [None if gap else one for one, gap in zip(data, mask, strict=True)], simplify
+            [None if masked else one for one, masked in zip(data, mask, strict=True)], simplify
         )
     if kind in "biuf":
         return Cells.of_numbers(native(values), None)
