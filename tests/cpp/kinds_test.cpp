@@ -55,7 +55,7 @@ std::vector<double> treatments_for(const Case& made) {
 }
 
 TEST(Strategies, PseudoTargetsInAnyOrderGiveTheSplitsOfSortedTargets) {
-  for (const Strategy scan : {Strategy::automatic, Strategy::coarse}) {
+  for (const ScanMethod scan : {ScanMethod::automatic, ScanMethod::coarse}) {
     for (const bool reweights : {false, true}) {
       Case made = sizeable_case(Criterion::squared_error);
       made.options.n_estimators = 2;

@@ -8,9 +8,9 @@
 namespace bagwood::test {
 namespace {
 
-constexpr Strategy kStrategies[] = {Strategy::automatic, Strategy::pairs,  Strategy::direct,
-                                    Strategy::counted,   Strategy::marked, Strategy::sorted,
-                                    Strategy::coarse};
+constexpr ScanMethod kScanMethods[] = {
+    ScanMethod::automatic, ScanMethod::pairs,  ScanMethod::direct, ScanMethod::counted,
+    ScanMethod::marked,    ScanMethod::sorted, ScanMethod::coarse};
 
 /// BAGWOOD_TEST_EFFORT=50 tries fifty times as many cases.
 std::uint64_t cases(std::uint64_t usual) {
@@ -18,18 +18,18 @@ std::uint64_t cases(std::uint64_t usual) {
   return effort != nullptr ? usual * std::stoul(effort) : usual;
 }
 
-/// The tree's bytes, which every strategy must give with every instruction set.
+/// The tree's bytes, which every scan method must give with every instruction set.
 std::string agreed_bytes(const Case& made,
-                         Span<Strategy> strategies = {kStrategies, std::size(kStrategies)}) {
+                         Span<ScanMethod> scan_methods = {kScanMethods, std::size(kScanMethods)}) {
   std::string agreed;
   for (const char* isa : {"baseline", "avx2"}) {
     const ForcedIsa forced(isa);
-    for (const Strategy strategy : strategies) {
+    for (const ScanMethod scan_method : scan_methods) {
       const std::string bytes =
-          train_with({strategy}, made.table(), made.targets(), made.all_options(), {1, {}})
+          train_with({scan_method}, made.table(), made.targets(), made.all_options(), {1, {}})
               .to_bytes();
       if (agreed.empty()) agreed = bytes;
-      EXPECT_TRUE(bytes == agreed) << isa << ", strategy " << static_cast<int>(strategy);
+      EXPECT_TRUE(bytes == agreed) << isa << ", scan method " << static_cast<int>(scan_method);
     }
   }
   return agreed;
@@ -37,7 +37,7 @@ std::string agreed_bytes(const Case& made,
 
 class EachCriterion : public testing::TestWithParam<Criterion> {};
 
-TEST_P(EachCriterion, EverySplitIsTheBestByEveryStrategy) {
+TEST_P(EachCriterion, EverySplitIsTheBestByEveryScanMethod) {
   for (std::uint64_t seed = 0; seed < cases(40) && !HasFailure(); ++seed) {
     SCOPED_TRACE(seed);
     const Case made = random_case(seed, GetParam(), 130);
@@ -45,9 +45,9 @@ TEST_P(EachCriterion, EverySplitIsTheBestByEveryStrategy) {
   }
 }
 
-// Brute force is too slow here. The direct strategy, which it has checked, skips no cut.
+// Brute force is too slow here. The direct scan method, which it has checked, skips no cut.
 TEST_P(EachCriterion, ShortcutsChangeNothingInLargeNodes) {
-  constexpr Strategy kLarge[] = {Strategy::direct, Strategy::automatic, Strategy::coarse};
+  constexpr ScanMethod kLarge[] = {ScanMethod::direct, ScanMethod::automatic, ScanMethod::coarse};
   for (std::uint64_t seed = 1000; seed < 1000 + cases(12) && !HasFailure(); ++seed) {
     SCOPED_TRACE(seed);
     Case made = random_case(seed, GetParam(), 3000);
@@ -56,7 +56,7 @@ TEST_P(EachCriterion, ShortcutsChangeNothingInLargeNodes) {
   }
 }
 
-TEST_P(EachCriterion, OtherOptionsDoNotDependOnTheStrategy) {
+TEST_P(EachCriterion, OtherOptionsDoNotDependOnTheScanMethod) {
   for (std::uint64_t seed = 2000; seed < 2000 + cases(30) && !HasFailure(); ++seed) {
     SCOPED_TRACE(seed);
     Case made = random_case(seed, GetParam(), 300);

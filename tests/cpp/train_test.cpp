@@ -70,7 +70,7 @@ TEST(Train, ReadingValuesFromTheTableAgainChangesNoBit) {
   for (std::uint64_t seed = 0; seed < 60; ++seed) {
     Case made = random_case(seed, kCriteria[seed % 5], 300);
     for (double& cell : made.cells) cell = seed % 2 == 0 ? static_cast<float>(cell) : cell + 1e7;
-    const Forest forest = train_with({Strategy::automatic, true}, made.table(), made.targets(),
+    const Forest forest = train_with({ScanMethod::automatic, true}, made.table(), made.targets(),
                                      made.all_options(), {1, {}});
     EXPECT_TRUE(forest.to_bytes() == made.train().to_bytes()) << seed;
   }

@@ -5,7 +5,7 @@
 //   score(left)   for each lane's left sums, a figure that rises with the cut's merit, or NaN if
 //                 the cut is not allowed. Swapping the two sides gives the same bits.
 //   gain(score)   the decrease in impurity times weight, in their unit of weight
-//   kCountsClasses  whether it also has score_squares(), for the "sorted" strategy
+//   kCountsClasses  whether it also has score_squares(), for the "sorted" scan method
 //   has_bound()   and, if kMayBound, may_beat(): which bins could hide a better cut
 #pragma once
 

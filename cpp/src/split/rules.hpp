@@ -10,7 +10,7 @@ namespace bagwood {
 
 /// The ways to score a feature's cuts; scanner.hpp describes them. All find the same split, and
 /// tests force each in turn wherever it applies.
-enum class Strategy : std::uint8_t { automatic, pairs, direct, counted, marked, sorted, coarse };
+enum class ScanMethod : std::uint8_t { automatic, pairs, direct, counted, marked, sorted, coarse };
 
 struct SplitRules {
   Criterion criterion = Criterion::gini;
@@ -19,7 +19,7 @@ struct SplitRules {
   int min_leaf_rows = 1;
   double min_leaf_weight_fraction = 0;
   std::vector<int> monotonic;  ///< Empty if no feature is constrained.
-  Strategy strategy = Strategy::automatic;
+  ScanMethod scan_method = ScanMethod::automatic;
 
   bool limits_children() const {
     return min_leaf_rows > 1 || min_leaf_weight_fraction > 0 || !monotonic.empty();

@@ -5,7 +5,7 @@
 //   view     a feature, with a side chosen for NaN
 //   window   the rows of a node whose codes lie in some range, with the sums of the rows below it
 //
-// A window's cuts are scored by one of these strategies:
+// A window's cuts are scored by one of these scan methods:
 //
 //   pairs    each lane is a cut, and each row adds itself to the lanes that send it left
 //   direct   a histogram with a bin for each code, and running sums over the bins
@@ -26,8 +26,8 @@
 #include "split/best_split.hpp"
 #include "split/quadratic.hpp"
 #include "split/ranks.hpp"
+#include "split/scan_method.hpp"
 #include "split/sorted_rows.hpp"
-#include "split/strategy.hpp"
 #include "split/window.hpp"
 
 BAGWOOD_KERNEL_BEGIN
@@ -42,11 +42,11 @@ class Scanner {
   static constexpr bool kReadsLists = true;
 
   BAGWOOD_INLINE Scanner(const Stats& stats, const Criterion& criterion, const Limits& limits,
-                         Strategy strategy, Scratch& scratch, Pacer& pacer)
+                         ScanMethod scan_method, Scratch& scratch, Pacer& pacer)
       : stats_(stats),
         criterion_(criterion),
         limits_(limits),
-        forced_(strategy),
+        forced_(scan_method),
         scratch_(scratch),
         pacer_(pacer),
         windows_(stats, scratch),
@@ -78,7 +78,7 @@ class Scanner {
                           stats_.can_sum_pairs(),
                           criterion_.has_bound(),
                           can_sweep()};
-    if (forced_ == Strategy::automatic && suits_pairs(problem)) return search_pairs(window);
+    if (forced_ == ScanMethod::automatic && suits_pairs(problem)) return search_pairs(window);
     search_larger(window, problem);
   }
 
@@ -242,20 +242,20 @@ class Scanner {
   }
 
   BAGWOOD_NOINLINE void search_larger(const Window& window, const Problem& problem) {
-    const Strategy strategy = choose_strategy(problem, forced_);
-    if (strategy == Strategy::coarse) return start_coarse(window, coarse_shift(problem));
-    if (strategy == Strategy::pairs) return search_pairs(window);
-    if (problem.cuts == 1 && forced_ == Strategy::automatic) {
+    const ScanMethod scan_method = choose_scan_method(problem, forced_);
+    if (scan_method == ScanMethod::coarse) return start_coarse(window, coarse_shift(problem));
+    if (scan_method == ScanMethod::pairs) return search_pairs(window);
+    if (problem.cuts == 1 && forced_ == ScanMethod::automatic) {
       return try_cut(window, window.range.low);
     }
 
     const Scratch::Mark mark = scratch_.mark();
-    if (strategy == Strategy::sorted) {
+    if (scan_method == ScanMethod::sorted) {
       if constexpr (Criterion::kCountsClasses) sweep(window);
-    } else if (strategy == Strategy::direct) {
+    } else if (scan_method == ScanMethod::direct) {
       scan(window, {window.codes, window.range.low, 0, padded(problem.cuts + 1)}, nullptr, nullptr);
     } else {
-      const Ranks ranks = strategy == Strategy::counted
+      const Ranks ranks = scan_method == ScanMethod::counted
                               ? rank_by_counting(window.codes, problem.rows, scratch_)
                               : rank_by_marking(window.codes, problem.rows, window.range, scratch_);
       scan(window, ranks.bins, ranks.cuts, nullptr);
@@ -403,7 +403,7 @@ class Scanner {
   const Stats& stats_;
   const Criterion& criterion_;
   const Limits& limits_;
-  Strategy forced_;
+  ScanMethod forced_;
   Scratch& scratch_;
   Pacer& pacer_;
   Windows<Stats> windows_;

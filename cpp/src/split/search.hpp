@@ -244,8 +244,8 @@ BAGWOOD_INLINE bool search_sums(const Stats& stats, int repeats, const NodeRows&
                                 SearchSpace& space, Split& split) {
   const Criterion<Stats> criterion(stats, repeats);
   const Limits limits(space.rules, node.run, space.data.total_weight(), stats);
-  Scanner<Criterion<Stats>> scanner(stats, criterion, limits, space.rules.strategy, space.scratch,
-                                    space.pacer);
+  Scanner<Criterion<Stats>> scanner(stats, criterion, limits, space.rules.scan_method,
+                                    space.scratch, space.pacer);
   return Search(node, space, scanner).run(stats.units().weight, split);
 }
 

@@ -1,8 +1,8 @@
 // A shortcut for small nodes, which are most of a tree.
 //
-// It is the scanner's "pairs" strategy with all of a row's sums packed into one lane and the scores
-// in floats, which is several times cheaper. It answers only where rounding cannot have changed the
-// winner, and leaves the rest to the scanner, so it never changes a tree.
+// It is the scanner's "pairs" scan method with all of a row's sums packed into one lane and the
+// scores in floats, which is several times cheaper. It answers only where rounding cannot have
+// changed the winner, and leaves the rest to the scanner, so it never changes a tree.
 #pragma once
 
 #include <algorithm>
@@ -21,7 +21,7 @@ enum class Verdict : std::uint8_t { split, no_split, undecided };
 /// and gives no gain.
 inline bool can_search_small_nodes(const SplitRules& rules, const Shape& shape) {
   return (rules.criterion == Criterion::gini || rules.criterion == Criterion::squared_error) &&
-         rules.splitter == Splitter::best && rules.strategy == Strategy::automatic &&
+         rules.splitter == Splitter::best && rules.scan_method == ScanMethod::automatic &&
          rules.min_leaf_weight_fraction == 0 && rules.monotonic.empty() && shape.outputs == 1;
 }
 

@@ -3,7 +3,7 @@
 // A Stats class holds a node's rows in the form that its criterion adds up, and does the adding.
 // The sums come in channels: channel 0 is the weight, and the others are classes or outputs. A Sum
 // is an int32, or a double that holds a whole number below 2^53. Every sum is therefore exact, and
-// is the same in any order, at any vector width and by any strategy.
+// is the same in any order, at any vector width and by any scan method.
 //
 // It has:
 //   channels(), totals(), units(), rows()       the whole node

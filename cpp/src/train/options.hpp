@@ -26,7 +26,7 @@ EncodeOptions resolve_encoding(const ForestOptions& options, const Table& featur
 
 /// Choices that change no result, which tests force.
 struct Forced {
-  Strategy strategy = Strategy::automatic;
+  ScanMethod scan_method = ScanMethod::automatic;
   bool drops_values = false;
 };
 

@@ -151,7 +151,7 @@ TrainingSet encode_set(const Table& features, const Targets& targets, const Fore
 Forest grow_trees(const TrainingSet& set, const ForestOptions& options, const RowWeights& weights,
                   const Growth& growth, const Execution& execution) {
   GrowthRules rules = rules_for(options, set.shape, set.rows());
-  rules.split.strategy = growth.scan;
+  rules.split.scan_method = growth.scan;
   rules.relabeler = growth.relabeler;
   if (growth.relabeler) {
     require<InvalidOption>(rules.split.criterion == Criterion::squared_error,
@@ -183,7 +183,7 @@ Forest train_with(Forced forced, const Table& features, const Targets& targets,
   const RowWeights weights = checked_weights(features, targets, options);
   const TrainingSet set =
       encode_set(features, targets, options, weights, forced.drops_values, execution);
-  return grow_trees(set, options, weights, {{}, {}, forced.strategy}, execution);
+  return grow_trees(set, options, weights, {{}, {}, forced.scan_method}, execution);
 }
 
 Sampler sampler_for(std::size_t rows, const ForestOptions& options) {

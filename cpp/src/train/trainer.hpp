@@ -21,7 +21,7 @@ struct Growth {
   /// rows. Several threads call it at once. Some row of positive weight must be taken.
   std::function<void(std::uint64_t member, std::vector<std::uint32_t>& counts)> draw{};
 
-  Strategy scan = Strategy::automatic;  ///< It changes no result; tests force it.
+  ScanMethod scan = ScanMethod::automatic;  ///< It changes no result; tests force it.
 };
 
 /// Checks the data and the options, and encodes the table, which must outlive the result. Of the

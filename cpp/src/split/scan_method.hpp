@@ -1,4 +1,4 @@
-// Which strategy is quickest for a window. The choice never changes a result.
+// Which scan method is quickest for a window. The choice never changes a result.
 #pragma once
 
 #include <algorithm>
@@ -32,35 +32,35 @@ BAGWOOD_INLINE bool suits_pairs(const Problem& problem) {
   return problem.can_sum_pairs && problem.rows * vectors <= (problem.has_real_sums ? 64 : 256);
 }
 
-/// For a window that does not suit pairs, unless a strategy is forced.
-BAGWOOD_INLINE Strategy choose_strategy(const Problem& problem, Strategy forced) {
+/// For a window that does not suit pairs, unless a scan method is forced.
+BAGWOOD_INLINE ScanMethod choose_scan_method(const Problem& problem, ScanMethod forced) {
   const std::int64_t rows = problem.rows;
   const std::int64_t cuts = problem.cuts;
-  if (forced != Strategy::automatic) {
-    if (forced == Strategy::pairs && !problem.can_sum_pairs) return Strategy::counted;
-    if (forced == Strategy::sorted && !problem.can_sweep) return Strategy::direct;
-    return forced == Strategy::coarse && cuts < 8 ? Strategy::direct : forced;
+  if (forced != ScanMethod::automatic) {
+    if (forced == ScanMethod::pairs && !problem.can_sum_pairs) return ScanMethod::counted;
+    if (forced == ScanMethod::sorted && !problem.can_sweep) return ScanMethod::direct;
+    return forced == ScanMethod::coarse && cuts < 8 ? ScanMethod::direct : forced;
   }
   if (problem.can_sweep) {
     // A histogram has a cell for every class in every bin, and a coarse one takes two passes.
     const std::int64_t bins =
         std::min(cuts, 2 * std::clamp<std::int64_t>(rows / 8, 32, kMostCoarseBins));
-    if (bins * problem.channels > 8 * rows + 400) return Strategy::sorted;
+    if (bins * problem.channels > 8 * rows + 400) return ScanMethod::sorted;
   }
-  if (cuts < 32) return Strategy::direct;
+  if (cuts < 32) return ScanMethod::direct;
   if (problem.has_bound) {
     if (cuts * problem.channels <= std::min<std::int64_t>(3 * rows + 64, 8192)) {
-      return Strategy::direct;
+      return ScanMethod::direct;
     }
-    return problem.has_real_sums && rows <= 100 ? Strategy::counted : Strategy::coarse;
+    return problem.has_real_sums && rows <= 100 ? ScanMethod::counted : ScanMethod::coarse;
   }
   // With no bound, a coarse search only splits the window into smaller ones.
-  if (std::min(rows, cuts) * problem.channels > kMostCells) return Strategy::coarse;
-  if (cuts <= rows) return Strategy::direct;
+  if (std::min(rows, cuts) * problem.channels > kMostCells) return ScanMethod::coarse;
+  if (cuts <= rows) return ScanMethod::direct;
   const std::int64_t counting = rows * rows / 16;
   const std::int64_t marking = 6 * rows + cuts / 32;
-  if (std::min(counting, marking) > 40 * rows) return Strategy::coarse;
-  return counting < marking ? Strategy::counted : Strategy::marked;
+  if (std::min(counting, marking) > 40 * rows) return ScanMethod::coarse;
+  return counting < marking ? ScanMethod::counted : ScanMethod::marked;
 }
 
 /// The logarithm of the codes to a coarse bin.
