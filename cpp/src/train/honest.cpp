@@ -167,7 +167,8 @@ std::vector<RowSet> rows_outside_bags(const HonestData& data, const ForestOption
     for (std::size_t bag = 0; worker.next(bag);) {
       bags.sampler().count(bag, counts);
       const RowSet rows(data.rows(), [&](std::size_t row) {
-        return (counts[row] == 0) & (data.weight(row) > 0);
+        const bool has_weight = data.weight(row) > 0;
+        return (counts[row] == 0) & has_weight;
       });
       const std::size_t first = bag * kTreesInABag;
       std::fill_n(&left_out[first], std::min(kTreesInABag, trees - first), rows);
