@@ -80,6 +80,9 @@ def test_a_file_that_would_expand_beyond_the_memory_limit_is_refused(tmp_path):
         from bagwood import _core
         tree = bagwood.DecisionTreeRegressor().fit([[0], [1]], [0, 1]).tree_.forest
         _core.Model(tree, [], {}, [], False, {"zeros": bytes(65 << 20)}).save(sys.argv[1], True)
+        # The process is past the limit already, so small allocations need free room in the heap.
+        room = [bytes(50_000) for _ in range(400)]
+        del room[:-1]
         resource.setrlimit(resource.RLIMIT_DATA, (60 << 20, resource.RLIM_INFINITY))
         try:
             _core.Model.load(sys.argv[1], False)
