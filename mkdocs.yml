@@ -36,9 +36,8 @@ plugins:
   - mkdocstrings:
       handlers:
         python:
+          paths: [python]
           options:
-            # The package loads its names when they are first used.
-            force_inspection: true
             docstring_style: numpy
             docstring_options: {warnings: false}
             inherited_members: true

@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from bagwood import _released  # noqa: F401
+from bagwood import _released, _threads  # noqa: F401
 from bagwood._core import FormatError, InvalidParameterError, available_threads, instruction_set
 from bagwood._core import __version__ as __version__
 from bagwood._serving.scorer import Scorer
@@ -52,6 +52,8 @@ __all__ = [
     "similar_rows",
     "variance_decomposition",
 ]
+
+_threads.register_with_threadpoolctl()
 
 if not TYPE_CHECKING:
 
