@@ -144,7 +144,7 @@ def test_values_follow_the_columns_of_the_frame():
     found = model.explain(given, label="v")
     assert found.feature_names == list(given)
     np.testing.assert_array_equal(found.values, model.shap_values(given)[..., 1])
-    assert found[:, "colour"].data.tolist()[:3] == given["colour"].tolist()[:3]
+    assert list(map(str, found[:, "colour"].data[:3])) == list(map(str, given["colour"].iloc[:3]))
 
 
 @pytest.mark.parametrize(

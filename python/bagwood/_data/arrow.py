@@ -11,8 +11,9 @@ from bagwood._types import Array
 _FOR_VIEWS = {"string_view": pa.large_string(), "binary_view": pa.large_binary()}
 
 
-def _without_views(array: Any) -> Any:
-    return array.cast(_FOR_VIEWS.get(str(array.type), array.type))
+def without_views(array: Any) -> Any:
+    plain = _FOR_VIEWS.get(str(array.type))
+    return array if plain is None else array.cast(plain)
 
 
 def values_at(column: Any, rows: Array) -> Array:
@@ -20,7 +21,7 @@ def values_at(column: Any, rows: Array) -> Array:
     array = column if isinstance(column, pa.Array | pa.ChunkedArray) else pa.array(column)
     if pa.types.is_run_end_encoded(array.type):
         array = pc.run_end_decode(array)
-    values = _without_views(array).take(rows)
+    values = without_views(array).take(rows)
     if pa.types.is_dictionary(values.type) and str(values.type.value_type) in _FOR_VIEWS:
         return np.array(values.to_pylist(), object)
     return np.asarray(values)
@@ -30,4 +31,4 @@ def take_rows(data: Any, rows: Array) -> Any:
     """Of a table, a batch or an array, in its own types."""
     if isinstance(data, pa.Table | pa.RecordBatch):
         return data.from_arrays([take_rows(one, rows) for one in data.columns], schema=data.schema)
-    return _without_views(data).take(rows).cast(data.type)
+    return without_views(data).take(rows).cast(data.type)

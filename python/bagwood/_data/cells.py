@@ -117,6 +117,9 @@ def _of_pandas(array: Any, simplify: Simplify) -> Cells:
 def _of_arrow(array: Any, simplify: Simplify) -> Cells:
     import pyarrow as pa
 
+    from bagwood._data.arrow import without_views
+
+    array = without_views(array)  # pyarrow 19 crashes when it exports some views.
     chunked = array if isinstance(array, pa.ChunkedArray) else pa.chunked_array([array])
     is_dictionary = pa.types.is_dictionary(array.type)
     if not isinstance(array.type.value_type if is_dictionary else array.type, pa.BaseExtensionType):

@@ -56,8 +56,8 @@ class Scorer:
     >>> from bagwood import DecisionTreeClassifier, Scorer
     >>> X = pd.DataFrame({"size": [1, 1, 9, 9], "colour": ["red", "green", "red", "green"]})
     >>> scorer = Scorer(DecisionTreeClassifier().fit(X, ["cherry", "pea", "apple", "melon"]))
-    >>> scorer.predict_row({"colour": "green", "size": 8})
-    np.str_('melon')
+    >>> print(scorer.predict_row({"colour": "green", "size": 8}))
+    melon
     """
 
     __module__ = "bagwood"  # Pickles name it as users do.
