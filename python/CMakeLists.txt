@@ -1,5 +1,5 @@
 set(PYBIND11_FINDPYTHON ON)
-find_package(pybind11 3 CONFIG REQUIRED)
+find_package(pybind11 3.1 CONFIG REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS bindings/*.cpp)
 pybind11_add_module(_core NO_EXTRAS ${sources})
