@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include <cmath>
+#include <numeric>
 
 #include "bagwood/bagwood.h"
 #include "bagwood/honest.hpp"
@@ -77,6 +78,34 @@ TEST(Strategies, PseudoTargetsInAnyOrderGiveTheSplitsOfSortedTargets) {
         EXPECT_EQ(node_table(relabelled, tree).threshold, node_table(direct, tree).threshold);
       }
     }
+  }
+}
+
+/// Labels the upper half of a node's rows 1, so that each split halves its node, down to pairs.
+class UpperHalf final : public Relabeler {
+ public:
+  bool relabel(const NodeSample& node, double* targets, double* /*weights*/) override {
+    for (int i = 0; i < node.size(); ++i) targets[i] = 2 * i < node.size() ? 0 : 1;
+    return node.size() > 2;
+  }
+};
+
+TEST(Strategies, EveryNodeIsRelabelledFromItsOwnRows) {
+  constexpr std::size_t kRows = 1024;
+  std::vector<double> cells(kRows);
+  std::iota(cells.begin(), cells.end(), 0);
+  const Table table = Table::row_major(cells.data(), kRows, 1);
+  ForestOptions options;
+  options.n_estimators = 1;
+  options.sample.reset();
+  const TrainingSet set =
+      prepare(table, Targets::regression(cells.data(), kRows), options, kOneThread);
+  const auto relabeler = [] { return std::make_unique<UpperHalf>(); };
+  const NodeTable tree = node_table(grow_forest(set, options, kOneThread, {relabeler, {}}), 0);
+  ASSERT_EQ(tree.n_node_samples.size(), kRows - 1);
+  for (std::size_t node = 0; node < kRows - 1; ++node) {
+    const bool is_leaf = tree.children_left[node] < 0;
+    EXPECT_EQ(tree.n_node_samples[node], is_leaf ? 2 : 2 * tree.n_node_samples[node + 1]);
   }
 }
 

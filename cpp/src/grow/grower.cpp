@@ -215,6 +215,7 @@ class TreeGrower final : public Grower {
 
   BAGWOOD_INLINE bool find_split(const NodeRows& node, Split& split) {
     space_.pacer.add(node.size() * steps_to_a_row_);
+    if (!targets_.relabel(node.run)) return false;
     space_.scratch.clear();
     space_.orders_categories = node.size() >= ordering_rows_;
     if (node.size() <= small_node_rows_ && !space_.orders_categories) {
