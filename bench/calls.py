@@ -1,161 +1,139 @@
-"""Every public call, on tiny, usual and large inputs in many forms, beside the fastest peer."""
+"""Every public call, on tiny and large inputs, beside the fastest peer that is installed.
 
-import pickle
+    pip install scikit-learn-intelex shap quantile-forest coniferest scikit-survival econml ydf
+    pip install skl2onnx
+    python bench/calls.py [inputs] [--data DIR] [--cpp build/release/tests/cpp/calls]
+
+A call through Scorer, C++ or C stands beside the peers of the same call in Python.
+"""
+
+import subprocess
+import tempfile
 import warnings
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Callable
+from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from statistics import geometric_mean
+from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
-import scipy.sparse
-from sklearn.model_selection import GridSearchCV, cross_val_score
-from sklearn.utils import resample
 
-import datasets
+import calls_kinds as kinds
+import calls_uses as uses
 import harness
-from harness import PEERS, milliseconds, print_header, print_row
+from calls_inputs import INPUTS, Problem, Times, load
+from calls_shared import shared_calls
+from harness import milliseconds, print_header, print_row
 
-# (rows, columns, classes or 0) for synthetic data, or the name of a set, and the number of trees.
-INPUTS: dict[str, tuple[Any, int]] = {
-    "tiny": ((100, 8, 2), 100),
-    "tiny values": ((100, 8, 0), 100),
-    "segment": ("segment", 100),
-    "bike_sharing": ("bike_sharing", 30),
-    "wide": ((1500, 600, 4), 30),
-    "large": ((300_000, 12, 3), 4),
+MODULES = {
+    "bagwood": "bagwood",
+    "scikit-learn": "sklearn",
+    "oneDAL": "sklearnex",
+    "coniferest": "coniferest",
+    "EconML": "econml",
+    "quantile-forest": "quantile_forest",
+    "scikit-survival": "sksurv",
+    "shap": "shap",
+    "skl2onnx": "skl2onnx",
+    "ydf": "ydf",
 }
-OPTIONS: list[dict[str, Any]] = [
-    {},
-    {"max_features": 1.0},
-    {"min_samples_leaf": 5},
-    {"max_depth": 8},
-    {"n_jobs": 1},
-    {"oob_score": True},
-]
-
-Calls = Iterator[tuple[str, Callable[[], Any], Any]]
+TINY_AND_LARGE = ["tiny values", "many values"]
 
 
-def load(source: Any, folder: Path | None) -> tuple[Any, Any, bool]:
-    if isinstance(source, str):
-        data = datasets.load(source, folder)
-        return data.X, data.y, source in datasets.REGRESSION
-    rows, columns, classes = source
-    random = np.random.default_rng(0)
-    X = random.lognormal(size=(rows, columns)).astype(np.float32)
-    X[:, ::3] = np.floor(4 * X[:, ::3])
-    y = np.log1p(X[:, 0]) * np.sin(X[:, 1]) + np.log(X[:, 2]) + 0.3 * random.normal(size=rows)
-    return (
-        X,
-        np.searchsorted(np.quantile(y, np.arange(1, classes) / classes), y) if classes else y,
-        not classes,
-    )
+class Suite(NamedTuple):
+    calls: Callable[[str, int, Problem], Times]
+    peers: list[str]
+    inputs: list[str] = TINY_AND_LARGE
 
 
-def forms(X: Any) -> dict[str, Any]:
-    is_gap = np.random.default_rng(0).random(X.shape) < 0.1
+SUITES = {
+    "shared": Suite(shared_calls, harness.PEERS, [one for one in INPUTS if one != "many values"]),
+    "tuned": Suite(kinds.tuned_calls, []),
+    "oblique": Suite(kinds.oblique_calls, ["ydf"]),
+    "frames": Suite(kinds.raw_frame_calls, harness.PEERS),
+    "quantiles": Suite(kinds.quantile_calls, ["quantile-forest"]),
+    "survival": Suite(kinds.survival_calls, ["scikit-survival"]),
+    "honest": Suite(kinds.honest_calls, ["EconML"]),
+    "isolation": Suite(kinds.isolation_calls, ["scikit-learn", "coniferest"]),
+    "shap": Suite(uses.shap_calls, ["shap"]),
+    "inspection": Suite(uses.inspection_calls, ["scikit-learn"]),
+    "files": Suite(uses.file_calls, ["scikit-learn"]),
+    "onnx": Suite(uses.onnx_calls, ["skl2onnx"]),
+}
+
+Figures = dict[tuple[str, str], float]  # Seconds, by call and input.
+
+
+def measure(
+    library: str, threads: int, suites: list[str], names: list[str], folder: Path | None
+) -> Figures:
+    warnings.simplefilter("ignore")
     return {
-        "float64": X.astype(float) * (1 + 1e-9),
-        "Fortran order": np.asfortranarray(X),
-        "frame": pd.DataFrame(X).rename(columns=str).astype({"0": int, "1": float}),
-        "NaN": np.where(is_gap, np.nan, X),
-        "sparse": scipy.sparse.csr_matrix(X * is_gap),
+        (call, name): taken
+        for suite in map(SUITES.__getitem__, suites)
+        for name in names
+        if name in suite.inputs and library in ("bagwood", *suite.peers)
+        for call, taken in suite.calls(library, threads, load(name, folder))
     }
 
 
-def calls_of(library: str, threads: int, trees: int, X: Any, y: Any, regresses: bool) -> Calls:
-    """Each with its name and the model that it uses."""
-    task = "Regressor" if regresses else "Classifier"
-    shared = {"n_estimators": trees, "n_jobs": threads, "random_state": 0}
-    kind = partial(
-        harness.estimator_class(library, f"RandomForest{task}"), max_features="sqrt", **shared
-    )
-    for options in OPTIONS + ([] if regresses else [{"criterion": "entropy"}]):
-        model = kind(**options)
-        shown = "".join(f", {name}={value}" for name, value in options.items())
-        yield f"fit{shown}", partial(model.fit, X, y), model
-        if options.keys() <= {"max_depth", "n_jobs"}:
-            yield f"predict{shown}", partial(model.predict, X), model
-    for name, form in forms(X).items():
-        model = kind()
-        yield f"fit, {name}", partial(model.fit, form, y), model
-        yield f"predict, {name}", partial(model.predict, form), model
-        if name == "frame":
-            yield "predict one row, frame", partial(model.predict, form[:1]), model
-    for family in ("ExtraTrees", "Bagging", "DecisionTree"):
-        if (other := harness.estimator_class(library, family + task)) is not None:
-            model = other(random_state=0) if family == "DecisionTree" else other(**shared)
-            yield f"{family}: fit", partial(model.fit, X, y), model
-            yield f"{family}: predict", partial(model.predict, X), model
-            yield f"{family}: predict one row", partial(model.predict, X[:1]), model
-
-    model = kind()
-    yield "fit, weights", partial(model.fit, X, y, 1 + np.arange(len(y)) % 7 / 3), model
-    yield "predict one row", partial(model.predict, X[:1]), model
-    for method in ("apply", "decision_path", *([] if regresses else ["predict_proba"])):
-        yield method, partial(getattr(model, method), X), model
-    yield "fit and feature_importances_", lambda: model.fit(X, y).feature_importances_, model
-    yield (
-        "fit and every tree_.threshold",
-        lambda: [tree.tree_.threshold for tree in model.fit(X, y).estimators_],
-        model,
-    )
-    yield (
-        "pickle and unpickle",
-        lambda: pickle.loads(pickle.dumps(fresh)),
-        (fresh := kind().fit(X, y)),
-    )
-    if len(y) <= 3000:
-        grid = GridSearchCV(kind(), {"max_depth": [3, None], "min_samples_leaf": [1, 5]}, cv=3)
-        yield "GridSearchCV", partial(grid.fit, X, y), model
-        yield "cross_val_score", partial(cross_val_score, kind(), X, y, cv=3), model
-    if library == "bagwood":
-        from bagwood import bootstrap_sample
-    if library != "oneDAL":
-        yield (
-            "bootstrap_sample",
-            partial(bootstrap_sample if library == "bagwood" else resample, X, y, random_state=0),
-            model,
-        )
+def measure_cpp(program: Path, threads: int, name: str) -> Figures:
+    problem = load(name, None)
+    lifetimes = problem.lifetimes()
+    columns = problem.y, problem.treatment(), lifetimes["time"], lifetimes["event"]
+    cells = np.column_stack([problem.words(), problem.X[:, 1:], problem.dates().astype(str)])
+    with tempfile.TemporaryDirectory() as folder:
+        problem.X.tofile(Path(folder, "X"))
+        np.stack(columns).tofile(Path(folder, "targets"))
+        Path(folder, "cells").write_text("\n".join(cells.flat))
+        command = [program, folder, str(problem.trees), str(threads)]
+        lines = subprocess.check_output(command, text=True).splitlines()
+    return {(call, name): float(taken) for call, taken in (line.split("\t") for line in lines)}
 
 
-def measure(library: str, threads: int, name: str, folder: Path | None) -> dict[str, float]:
-    warnings.simplefilter("ignore")
-    if harness.estimator_class(library, "RandomForestRegressor") is None:
-        return {}
-    source, trees = INPUTS[name]
-    times = {}
-    for call, run, model in calls_of(library, threads, trees, *load(source, folder)):
-        seconds = harness.median_seconds(run, budget=0.1)
-        if harness.ran_as_itself(library, model):
-            times[call] = seconds
-    return times
+def print_tables(ours: Figures, peers: dict[str, Figures], worst: int) -> None:
+    compared, alone = [], []
+    for (call, name), taken in ours.items():
+        key = call.partition(", by ")[0], name
+        if found := [(times[key], peer) for peer, times in peers.items() if key in times]:
+            best, peer = min(found)
+            compared.append((best / taken, call, name, taken, best, peer))
+        else:
+            alone.append((call, name, taken))
+    if ratios := [case[0] for case in compared]:
+        mean, slow = geometric_mean(ratios), sum(ratio < 2 for ratio in ratios)
+        print(f"{len(ratios)} cases: the geometric mean is {mean:.1f}, and {slow} are under 2.\n")
+    print_header("call", "input", "bagwood, ms", "peer, ms", "peer", "times as fast")
+    for ratio, call, name, taken, best, peer in sorted(compared)[:worst]:
+        print_row(call, name, shown(taken), shown(best), peer, f"{ratio:.1f}")
+    print(f"\n{len(alone)} more cases have no peer. These take longest.\n")
+    print_header("call", "input", "bagwood, ms")
+    for call, name, taken in sorted(alone, key=lambda case: -case[2])[:worst]:
+        print_row(call, name, shown(taken))
+
+
+def shown(taken: float) -> str:
+    return milliseconds(taken) if taken >= 1e-4 else f"{1000 * taken:.4f}"
 
 
 def main() -> None:
     parser = harness.command_line(__doc__, INPUTS)
+    parser.add_argument("--suites", nargs="+", choices=SUITES, default=list(SUITES))
+    parser.add_argument("--cpp", type=Path, help="the program built from bench/calls.cpp")
     parser.add_argument("--worst", type=int, default=20, help="how many cases to print")
-    arguments = parser.parse_args()
-    harness.print_setting(arguments.threads)
-    cases = []
-    for name in arguments.names:
-        ours, *theirs = (
-            harness.in_own_process(library, arguments.threads, measure, name, arguments.data)
-            for library in ["bagwood", *PEERS]
-        )
-        for call, seconds in ours.items():
-            best, peer = min(
-                (times.get(call, np.inf), peer) for times, peer in zip(theirs, PEERS, strict=True)
-            )
-            cases.append((best / seconds, call, name, seconds, best, peer))
-    ratios = [case[0] for case in cases]
-    mean, slow = np.exp(np.log(ratios).mean()), sum(ratio < 2 for ratio in ratios)
-    print(f"{len(cases)} cases: the geometric mean is {mean:.1f}, and {slow} are under 2.\n")
-    print_header("call", "input", "bagwood, ms", "peer, ms", "peer", "times as fast")
-    for ratio, call, name, seconds, best, peer in sorted(cases)[: arguments.worst]:
-        print_row(call, name, milliseconds(seconds), milliseconds(best), peer, f"{ratio:.1f}")
+    given = parser.parse_args()
+    wanted = {"bagwood"}.union(*(SUITES[suite].peers for suite in given.suites))
+    libraries = [one for one, module in MODULES.items() if one in wanted and find_spec(module)]
+    harness.print_setting(given.threads)
+    if missing := wanted.difference(libraries):
+        print(f"Not installed, and so left out: {', '.join(sorted(missing))}.\n")
+    work = measure, given.suites, given.names, given.data
+    figures = {one: harness.in_own_process(one, given.threads, *work) for one in libraries}
+    ours = figures.pop("bagwood")
+    for name in given.names if given.cpp else ():
+        if name in TINY_AND_LARGE:
+            ours |= measure_cpp(given.cpp, given.threads, name)
+    print_tables(ours, figures, given.worst)
 
 
 if __name__ == "__main__":

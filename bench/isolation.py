@@ -29,24 +29,26 @@ LIBRARIES = ["bagwood", "scikit-learn", "coniferest"]
 MOST_ROWS = 2**18
 
 
+def make(library: str, threads: int, seed: int) -> Any:
+    if library == "coniferest":
+        from coniferest.isoforest import IsolationForest
+
+        return IsolationForest(n_trees=100, n_jobs=threads, random_seed=seed)
+    return estimator_class(library, "IsolationForest")(n_jobs=threads, random_state=seed)
+
+
 def measure(library: str, threads: int, data: datasets.Dataset) -> tuple[float, float, float]:
     """The seconds to fit and to score, and the mean AUC over ten seeds."""
     from joblib import parallel_config
 
-    def make(seed: int) -> Any:
-        if library == "coniferest":
-            from coniferest.isoforest import IsolationForest
-
-            return IsolationForest(n_trees=100, n_jobs=threads, random_seed=seed)
-        return estimator_class(library, "IsolationForest")(n_jobs=threads, random_state=seed)
-
-    model = make(0)
+    model = make(library, threads, 0)
     fit = median_seconds(lambda: model.fit(data.X), budget=0.2)
     with parallel_config("threading", n_jobs=threads):  # scikit-learn scores on one without it.
         score = median_seconds(lambda: model.score_samples(data.X), budget=0.2)
     some = data.take(np.arange(0, len(data.y), len(data.y) // 10_000 + 1))
     is_usual = np.bincount(data.y)[some.y] >= len(data.y) / 10
-    areas = [roc_auc_score(is_usual, make(i).fit(data.X).score_samples(some.X)) for i in range(10)]
+    models = (make(library, threads, seed).fit(data.X) for seed in range(10))
+    areas = [roc_auc_score(is_usual, one.score_samples(some.X)) for one in models]
     return fit, score, statistics.mean(areas)
 
 

@@ -35,7 +35,7 @@ def fit_ours(library: str, X: Any, y: Any, seed: int, threads: int) -> Any:
     return model.predict if regresses else model.predict_proba
 
 
-def fit_ydf(_: str, X: Any, y: Any, seed: int, threads: int) -> Any:
+def fit_ydf(_: str, X: Any, y: Any, seed: int, threads: int, trees: int = 100) -> Any:
     """Fully grown trees that average probabilities, with one projection to a column at a split."""
     import ydf
 
@@ -43,7 +43,7 @@ def fit_ydf(_: str, X: Any, y: Any, seed: int, threads: int) -> Any:
     model = ydf.RandomForestLearner(
         label="target",
         task=ydf.Task.REGRESSION if regresses else ydf.Task.CLASSIFICATION,
-        num_trees=100,
+        num_trees=trees,
         max_depth=-1,
         min_examples=1,
         winner_take_all=False,

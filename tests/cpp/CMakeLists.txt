@@ -17,9 +17,11 @@ target_link_libraries(bagwood_tests PRIVATE bagwood::bagwood GTest::gtest_main)
 include(GoogleTest)
 gtest_discover_tests(bagwood_tests DISCOVERY_MODE PRE_TEST)
 
-add_executable(one_row ${PROJECT_SOURCE_DIR}/bench/one_row.cpp)
-target_compile_options(one_row PRIVATE ${BAGWOOD_WARNINGS})
-target_link_libraries(one_row PRIVATE bagwood::bagwood)
+foreach(benchmark calls one_row)
+  add_executable(${benchmark} ${PROJECT_SOURCE_DIR}/bench/${benchmark}.cpp)
+  target_compile_options(${benchmark} PRIVATE ${BAGWOOD_WARNINGS})
+  target_link_libraries(${benchmark} PRIVATE bagwood::bagwood)
+endforeach()
 
 if(BAGWOOD_FUZZ)
   # Only the code that a model's bytes reach reports its coverage.
