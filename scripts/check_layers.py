@@ -29,7 +29,7 @@ CPP_LAYERS = """
     tune
 """
 PYTHON_LAYERS = """
-    _types
+    _types _warnings
     _core
     _threads
     _parameters

@@ -1,6 +1,7 @@
 """Translates parameters into the core's options. Types are checked here, and ranges there."""
 
 from collections.abc import Hashable, Mapping, Sequence
+from math import inf
 from numbers import Integral, Real
 from typing import Any, NoReturn, TypeVar
 
@@ -11,6 +12,10 @@ from bagwood._threads import default_threads
 
 T = TypeVar("T")
 
+# Python's own types come first, since asking an abstract class takes several times as long.
+_INTEGERS = (int, Integral)
+_REALS = (float, int, Real)
+_FLAGS = (bool, np.bool_)
 _SPLITTERS = {"best": Splitter.best, "random": Splitter.random}
 _FEATURE_RULES = {"sqrt": Amount.sqrt(), "log2": Amount.log2(), "third": Amount.third()}
 
@@ -19,14 +24,17 @@ def refuse(name: str, expected: str, value: object) -> NoReturn:
     raise InvalidParameterError(f"The '{name}' parameter must be {expected}, got {value!r}")
 
 
-def integer(name: str, value: Any) -> int:
-    if not isinstance(value, int | Integral):
+def integer(name: str, value: Any, least: float = -inf, most: float = inf) -> int:
+    """The range is for a number that the core does not check itself."""
+    if not isinstance(value, _INTEGERS):
         refuse(name, "an int", value)
-    return max(-(2**62), min(int(value), 2**62))
+    if not least <= (number := int(value)) <= most:
+        refuse(name, f"at least {least}" if most == inf else f"from {least} to {most}", value)
+    return number if abs(number) < 2**62 else 2**62 if number > 0 else -(2**62)
 
 
 def real(name: str, value: Any) -> float:
-    if not isinstance(value, Real):
+    if not isinstance(value, _REALS):
         refuse(name, "a number", value)
     return float(value)
 
@@ -37,7 +45,7 @@ def reals(name: str, values: Any) -> list[float]:
 
 
 def flag(name: str, value: Any) -> bool:
-    if not isinstance(value, bool | np.bool_):
+    if not isinstance(value, _FLAGS):
         refuse(name, "True or False", value)
     return bool(value)
 
@@ -50,7 +58,7 @@ def choice(name: str, value: Any, options: Mapping[str, T]) -> T:
 
 def amount(name: str, value: Any) -> Amount:
     """An int is a count, a float is a fraction, and None is all."""
-    if isinstance(value, Integral):
+    if isinstance(value, _INTEGERS):
         return Amount.count(integer(name, value))
     return Amount.fraction(1 if value is None else real(name, value))
 
@@ -72,7 +80,7 @@ def threads(n_jobs: Any) -> int:
 def seed(random_state: Any) -> int:
     if random_state is None or isinstance(random_state, np.random.RandomState):
         return int((random_state or np.random).randint(2**32, dtype=np.uint32))
-    if not isinstance(random_state, Integral) or not 0 <= int(random_state) < 2**32:
+    if not isinstance(random_state, _INTEGERS) or not 0 <= int(random_state) < 2**32:
         refuse("random_state", "None, a RandomState or an int from 0 to 2**32 - 1", random_state)
     return int(random_state)
 
@@ -105,7 +113,7 @@ def categorical_positions(
     if isinstance(named, str) or not hasattr(named, "__iter__"):
         refuse(name, "'from_dtype', None, or an array-like of names, indices or flags", named)
     items = list(named)
-    if items and all(isinstance(item, bool | np.bool_) for item in items):
+    if items and all(isinstance(item, _FLAGS) for item in items):
         if len(items) != size:
             refuse(name, f"for all the columns (a boolean mask must have shape ({size},))", named)
         return [position for position, item in enumerate(items) if item]

@@ -39,10 +39,6 @@ def recode(forest: _core.Forest, own: Columns, wider: Columns) -> _core.Forest:
     return forest if own is wider else _core.recode(forest, pairs)
 
 
-def categorical(columns: Columns) -> list[int]:
-    return [position for position, column in columns.items() if column.is_categorical]
-
-
 def of_categories(values: Sequence[Any], label: Hashable) -> tuple[Column, Array]:
     """A column with exactly these categories, and the number that stands for each."""
     subject = _cells.subject_of(label)

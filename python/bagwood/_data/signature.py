@@ -11,8 +11,9 @@ import numpy as np
 from bagwood import _core
 from bagwood._core import FormatError
 from bagwood._data import json_values as _json
+from bagwood._data.features import Features
 from bagwood._data.schema import EMPTY, Columns
-from bagwood._types import Array, Floats
+from bagwood._types import Array, Data, Floats
 
 # What C++ has no place for: the Python types of labels and classes.
 _TYPES = "python.types"
@@ -66,6 +67,14 @@ class Signature:
     schema: Columns
     classes: list[Array]
     is_hard: bool
+
+    def match(self, X: Data, owner: str) -> Features:
+        """Wrap X with the model's columns, in their order. `owner` names the model in errors."""
+        return Features.matching(X, self.labels, self.size, self.schema, owner)
+
+    def categorical(self) -> list[int]:
+        """The positions of the columns that are split as subsets."""
+        return [position for position, column in self.schema.items() if column.is_categorical]
 
     def to_model(self, forest: _core.Forest, attachments: dict[str, bytes]) -> _core.Model:
         names = list(map(str, self.labels)) if self.labels else [""] * self.size * bool(self.schema)

@@ -1,6 +1,5 @@
 """The user's y, sample_weight and groups as arrays. The core reads them as it reads X."""
 
-import warnings
 import zlib
 from dataclasses import dataclass
 from typing import Any, NoReturn
@@ -8,6 +7,7 @@ from typing import Any, NoReturn
 import numpy as np
 from scipy.sparse import issparse
 from sklearn.exceptions import DataConversionWarning
+from sklearn.utils import check_array
 
 from bagwood import _core
 from bagwood._core import InvalidParameterError, Kind
@@ -15,6 +15,7 @@ from bagwood._data import cells as _cells
 from bagwood._data import frames as _frames
 from bagwood._data.values import simplify_label
 from bagwood._types import Array, Data, Floats
+from bagwood._warnings import warn
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,7 @@ def read_targets(y: Data, rows: int, *, classifies: bool, warn_of_column: bool) 
     columns, is_table = as_columns(y, "y", rows)
     if warn_of_column and len(columns) == 1 and is_table:
         message = "A column-vector y was passed when a 1d array was expected. Use y.ravel()."
-        warnings.warn(message, DataConversionWarning, stacklevel=6)
+        warn(message, DataConversionWarning)
     if not classifies:
         return Targets(np.column_stack([as_floats(column, "y") for column in columns]), [])
     classes, codes = zip(*(_encode(column, "y") for column in columns), strict=True)
@@ -65,10 +66,7 @@ def read_weights(sample_weight: Data, rows: int) -> Floats | None:
     if np.isscalar(sample_weight):
         return np.full(rows, sample_weight, dtype=np.float64)
     if isinstance(sample_weight, np.ndarray) and sample_weight.ndim == 0:
-        raise TypeError(  # Programs match on these words.
-            "sample_weight: Input should have at least 1 dimension i.e. satisfy "
-            f"`len(x.shape) > 0`, got scalar `{sample_weight.astype(float)!r}` instead."
-        )
+        check_array(sample_weight, dtype=float, ensure_2d=False)  # It raises scikit-learn's error.
     columns, is_table = as_columns(sample_weight, "sample_weight", rows)
     if is_table:
         raise ValueError("Sample weights must be 1D array or scalar, but sample_weight is not.")
@@ -177,4 +175,4 @@ def _refuse_continuous(classes: Array, rows: int) -> None:
             "The number of unique classes is greater than 50% of the number of samples. "
             "Is y the target of a regression?"
         )
-        warnings.warn(message, UserWarning, stacklevel=5)
+        warn(message)

@@ -1,42 +1,30 @@
 """Forests that tune themselves."""
 
-from dataclasses import replace
-from typing import Any, ClassVar, Self
-
-from sklearn.utils import Tags
+from typing import Any, Self
 
 from bagwood import _core, _parameters
-from bagwood._data.targets import read_groups
-from bagwood._estimators.base import Classifier, Estimator, Regressor
+from bagwood._estimators.base import Classifier, Regressor
+from bagwood._estimators.base_ensemble import BaseEnsemble
 from bagwood._estimators.decision_tree import DecisionTreeClassifier, DecisionTreeRegressor
-from bagwood._fitting import catalog, tuning
+from bagwood._fitting import tuning
 from bagwood._fitting.catalog import public
-from bagwood._fitting.dataset import Dataset, read_features
 from bagwood._fitting.metrics import Scoring
 from bagwood._fitting.state import FittedState
 from bagwood._fitting.task import Task
-from bagwood._fitting.weights import ensemble_weights
 from bagwood._types import Data, Floats, Seed
 
 
-class AutoForest(Estimator):
-    _tree: ClassVar[type[DecisionTreeClassifier | DecisionTreeRegressor]]
-
-    # Groups meant for a cross-validator reach `fit` only on request.
-    __metadata_request__fit: ClassVar = {"groups": False}
-
-    n_estimators: int
+class AutoForest(BaseEnsemble):
     scoring: Scoring | None
     oblique: bool
     monotonic_cst: Data
     categorical_features: Any
     date_parts: bool
-    n_jobs: int | None
-    verbose: int
 
     trials_: tuning.Trials
-    oob_score_: float
     feature_importances_: Floats
+
+    _has_one_output = True
 
     def fit(self, X: Data, y: Data, sample_weight: Data = None, *, groups: Data = None) -> Self:
         """Try several sorts of tree, and grow the best blend of them.
@@ -59,59 +47,18 @@ class AutoForest(Estimator):
         self
             The fitted estimator.
         """
-        if not 1 <= _parameters.integer("n_estimators", self.n_estimators) <= _core.MAX_TREES:
-            _parameters.refuse("n_estimators", f"from 1 to {_core.MAX_TREES}", self.n_estimators)
-        if _parameters.integer("verbose", self.verbose) < 0:
-            _parameters.refuse("verbose", "at least 0", self.verbose)
-        class_weight = getattr(self, "class_weight", None)
-        if isinstance(class_weight, str) and class_weight != "balanced":
-            _parameters.refuse("class_weight", "None, 'balanced' or a dict", class_weight)
-        task = self.__bagwood_task__()
-        features = read_features(X, self.n_jobs)
-        targets = task.read_targets(y, features.rows, warn_of_column=True)
-        if targets.outputs > 1:
-            raise ValueError(
-                f"y has {targets.outputs} columns, but {type(self).__name__} takes one output. Fit "
-                "one model for each, as sklearn.multioutput does."
-            )
-        weights = ensemble_weights(targets, sample_weight, class_weight, {})
-        tree = self._tree(
-            monotonic_cst=self.monotonic_cst,
-            categorical_features=self.categorical_features,
-            date_parts=self.date_parts,
-        )
-        search = tuning.Search(
-            task,
-            replace(catalog.tree_settings(tree), class_weight=class_weight),
-            self.n_estimators,
-            self.scoring,
-            _parameters.flag("oblique", self.oblique),
-            _parameters.seed(self.random_state),
-        )
-        data = Dataset(features, targets, weights, read_groups(groups, "groups", features.rows))
-        state = search.run(data)
+        self._check_parameters()
+        settings = self._settings()
+        if isinstance(preset := settings.class_weight, str) and preset != "balanced":
+            _parameters.refuse("class_weight", "None, 'balanced' or a dict", preset)
+        data = self._read(X, y, sample_weight, groups, settings)
+        oblique = _parameters.flag("oblique", self.oblique)
+        task, seed = self.__bagwood_task__(), _parameters.seed(self.random_state)
+        state = tuning.search(task, settings, data, self.n_estimators, self.scoring, oblique, seed)
         self.__bagwood_adopt__(state)
         if self.verbose:
             print(tuning.describe(state.results["trials_"]))
         return self
-
-    def __len__(self) -> int:
-        return len(self.__bagwood_state__().members)
-
-    def __bool__(self) -> bool:
-        return True
-
-    def __bagwood_state__(self) -> FittedState:
-        state = super().__bagwood_state__()
-        return state if state.n_jobs == self.n_jobs else replace(state, n_jobs=self.n_jobs)
-
-    def __bagwood_adopt__(self, state: FittedState) -> None:
-        super().__bagwood_adopt__(replace(state, n_jobs=self.n_jobs))
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.target_tags.multi_output = False
-        return tags
 
 
 @public
@@ -206,11 +153,6 @@ class AutoForestClassifier(AutoForest, Classifier):
     def _attributes(self, state: FittedState) -> dict[str, Any]:
         link = "identity" if _core.softmax_scale(state.forest) is None else "softmax"
         return super()._attributes(state) | {"link_": link}
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.classifier_tags.multi_label = False
-        return tags
 
 
 @public

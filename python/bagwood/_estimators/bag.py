@@ -1,6 +1,5 @@
 """What bags share. Trees grow in the core, and other members through joblib."""
 
-import warnings
 from dataclasses import replace
 from typing import Any, Self
 
@@ -25,6 +24,7 @@ from bagwood._fitting.generic_fit import GenericFit
 from bagwood._fitting.provenance import FitSettings
 from bagwood._fitting.state import task_of
 from bagwood._types import Array, Data
+from bagwood._warnings import warn
 
 
 def _routes_metadata() -> bool:
@@ -66,7 +66,7 @@ class Bag(Ensemble):
                 f"When fitting {type(self).__name__} with sample_weight it is recommended to use "
                 "bootstrap=True, got False. Weights only change which rows are drawn."
             )
-            warnings.warn(message, UserWarning, stacklevel=2)
+            warn(message)
         if groups is not None and _routes_metadata() and self._member_takes("groups"):
             params["groups"] = groups
         self._fit(X, y, sample_weight, groups, self._routed("fit", params).get("fit"))
@@ -112,7 +112,7 @@ class Bag(Ensemble):
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.target_tags.multi_output = False
-        if self._tree() is None:
+        if self._as_tree() is None:
             own, accepted = tags.input_tags, get_tags(self.estimator).input_tags
             own.sparse, own.allow_nan = accepted.sparse, accepted.allow_nan
             own.pairwise = accepted.pairwise
@@ -121,7 +121,7 @@ class Bag(Ensemble):
     def _scoring_method(self) -> str:
         return "predict"
 
-    def _tree(self) -> object:
+    def _as_tree(self) -> object:
         """The member as one of our trees, or None if the core cannot grow it."""
         tree = catalog.twin_of_tree(self._unfitted_member())
         return tree if tree is not None and task_of(tree) == self.__bagwood_task__() else None
@@ -135,7 +135,7 @@ class Bag(Ensemble):
             raise ValueError("Out of bag estimate only available if warm_start=False.")
 
     def _settings(self) -> FitSettings:
-        tree = self._tree()
+        tree = self._as_tree()
         return replace(
             FitSettings() if tree is None else catalog.tree_settings(tree),
             max_features=self.max_features,

@@ -3,15 +3,12 @@
 from typing import Any
 
 import numpy as np
-from sklearn.utils import Tags
 from sklearn.utils.metaestimators import available_if
 
-from bagwood._data.targets import Targets
 from bagwood._estimators.bag import Bag
 from bagwood._estimators.base import Classifier, Regressor
 from bagwood._estimators.decision_tree import DecisionTreeClassifier, DecisionTreeRegressor
 from bagwood._fitting.catalog import public
-from bagwood._fitting.dataset import refuse_several_outputs
 from bagwood._fitting.generic import GenericMembers, scoring_method
 from bagwood._fitting.member_list import estimators_of
 from bagwood._fitting.metrics import Scoring
@@ -100,6 +97,8 @@ class BaggingClassifier(Bag, Classifier):
     voting: str
     oob_decision_function_: Floats
 
+    _has_one_output = True
+
     def __init__(
         self,
         estimator: Any = None,
@@ -175,20 +174,11 @@ class BaggingClassifier(Bag, Classifier):
         routed = self._routed("decision_function", params)
         return members.decision_function(state.batch(state.match(X), routed))
 
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.classifier_tags.multi_label = False
-        return tags
-
     def _unfitted_member(self) -> Any:
         return DecisionTreeClassifier() if self.estimator is None else self.estimator
 
     def _scoring_method(self) -> str:
         return scoring_method(self._unfitted_member(), self._is_hard())
-
-    def _check_targets(self, targets: Targets) -> None:
-        super()._check_targets(targets)
-        refuse_several_outputs(targets)
 
 
 @public

@@ -1,9 +1,8 @@
 """What every estimator shares: parameters in, and one fitted state out."""
 
-import warnings
 from copy import copy
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 from sklearn.exceptions import NotFittedError
@@ -15,13 +14,13 @@ from bagwood._data.signature import predictions
 from bagwood._estimators.sklearn_bases import BaseEstimator, ClassifierMixin, RegressorMixin
 from bagwood._exchange import files as _files
 from bagwood._exchange import pickles as _pickles
-from bagwood._fitting import columns as _columns
 from bagwood._fitting.catalog import public
 from bagwood._fitting.state import FittedState
 from bagwood._fitting.task import Classification, Regression, Task
 from bagwood._inspection import shapley as _shapley
 from bagwood._released.estimators import upgrade_pickle
 from bagwood._types import Array, Data, Floats, Path, Seed
+from bagwood._warnings import warn
 
 if TYPE_CHECKING:
     import onnx
@@ -30,6 +29,12 @@ if TYPE_CHECKING:
 
 # Attributes that are made from the state, and that a pickle therefore leaves out.
 _NOT_PICKLED = ("_state", "_member_list", "estimator_", "tree_")
+
+
+def _flags(size: int, positions: list[int]) -> Array:
+    flags = np.zeros(size, bool)
+    flags[positions] = True
+    return flags
 
 
 @public
@@ -66,6 +71,7 @@ class Estimator(BaseEstimator):
     is_id_: Array
     n_outputs_: int
 
+    _has_one_output: ClassVar[bool] = False
     _state: FittedState | None = None
 
     def predict(self, X: Data) -> Array:
@@ -216,8 +222,13 @@ class Estimator(BaseEstimator):
         return state
 
     def __bagwood_adopt__(self, state: FittedState) -> None:
-        state = replace(state, task=self.__bagwood_task__(), name=type(self).__name__)
-        self._publish(self._attributes(state))
+        self._publish(self._attributes(self._as_own(state)))
+
+    def _as_own(self, state: FittedState) -> FittedState:
+        """The state, with the parts that follow the estimator that holds it."""
+        task, name = self.__bagwood_task__(), type(self).__name__
+        is_own = (task, name) == (state.task, state.name)
+        return state if is_own else replace(state, task=task, name=name)
 
     def _not_fitted(self) -> Exception:
         error: Exception = NotFittedError(
@@ -228,15 +239,15 @@ class Estimator(BaseEstimator):
 
     def _attributes(self, state: FittedState) -> dict[str, Any]:
         """The attributes that the estimator has with this state."""
-        size, categorical = state.signature.size, _columns.categorical(state.signature)
+        size, categorical = state.signature.size, state.signature.categorical()
         ids = state.forest.shape().id_columns if state.is_native else []
         names = {} if state.feature_names is None else {"feature_names_in_": state.feature_names}
         return {
             "_state": state,
             "n_features_in_": size,
             "n_outputs_": state.outputs,
-            "is_categorical_": np.isin(np.arange(size), categorical) if categorical else None,
-            "is_id_": np.isin(np.arange(size), ids),
+            "is_categorical_": _flags(size, categorical) if categorical else None,
+            "is_id_": _flags(size, ids),
             **names,
             **state.results,
             **state.row_results,
@@ -268,7 +279,8 @@ class Estimator(BaseEstimator):
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = tags.input_tags.allow_nan = tags.target_tags.multi_output = True
+        tags.input_tags.sparse = tags.input_tags.allow_nan = True
+        tags.target_tags.multi_output = not self._has_one_output
         return tags
 
     def __copy__(self) -> Self:
@@ -361,7 +373,7 @@ class Classifier(ClassifierMixin, Estimator):
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.classifier_tags.multi_label = True
+        tags.classifier_tags.multi_label = not self._has_one_output
         return tags
 
 
@@ -374,7 +386,7 @@ class Regressor(RegressorMixin, Estimator):
             message = (
                 'criterion="friedman_mse" is "squared_error", and scikit-learn is dropping it.'
             )
-            warnings.warn(message, FutureWarning, stacklevel=3)
+            warn(message, FutureWarning)
             arguments = arguments | {"criterion": "squared_error"}
         super()._keep_parameters(arguments)
 

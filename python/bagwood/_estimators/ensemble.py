@@ -1,41 +1,33 @@
 """What forests and bags share: their members, warm starts and out-of-bag results."""
 
-import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from numbers import Integral
 from typing import Any, ClassVar
 
-from bagwood import _core, _parameters
+from bagwood import _parameters
 from bagwood._data.signature import Signature
-from bagwood._data.targets import Targets, read_groups
-from bagwood._estimators.base import Estimator
+from bagwood._estimators.base_ensemble import BaseEnsemble
 from bagwood._estimators.sklearn_bases import MetaEstimatorMixin
 from bagwood._fitting import catalog
 from bagwood._fitting import columns as _columns
 from bagwood._fitting import out_of_bag as _out_of_bag
 from bagwood._fitting import provenance as _provenance
 from bagwood._fitting.context import Job, context_of
-from bagwood._fitting.dataset import Dataset, read_features, with_classes
+from bagwood._fitting.dataset import Dataset
 from bagwood._fitting.growth import Growth
 from bagwood._fitting.member_list import MemberList, estimators_of, join
-from bagwood._fitting.metrics import Scoring, metric_for
+from bagwood._fitting.metrics import Scoring
 from bagwood._fitting.provenance import FitSettings
 from bagwood._fitting.sampling import Sampling
 from bagwood._fitting.state import FittedState, state_of
-from bagwood._fitting.weights import ensemble_weights, member_weights
+from bagwood._fitting.weights import member_weights
 from bagwood._types import Array, Data, Floats
+from bagwood._warnings import warn
 
 
-class Ensemble(MetaEstimatorMixin, Estimator):
+class Ensemble(MetaEstimatorMixin, BaseEnsemble):
     """A subclass's `fit` calls `_fit`, and shapes it by the methods that `_fit` calls in turn."""
-
-    # Groups meant for a cross-validator reach `fit` only on request.
-    __metadata_request__fit: ClassVar = {"groups": False}
-
-    n_estimators: int
-    n_jobs: int | None
-    verbose: int
 
     # A kind of forest that lacks one of these parameters behaves as with this value.
     bootstrap: bool = True
@@ -44,7 +36,6 @@ class Ensemble(MetaEstimatorMixin, Estimator):
     warm_start: bool = False
 
     estimator_: Any
-    oob_score_: float
 
     _takes_generic_members: ClassVar[bool] = False
     _member_list: MemberList | None = None
@@ -91,12 +82,6 @@ class Ensemble(MetaEstimatorMixin, Estimator):
         state = self.__bagwood_state__()
         return state.by_output(state.members.each(state.batch(state.match(X))))
 
-    def __len__(self) -> int:
-        return len(self.__bagwood_state__().members)
-
-    def __bool__(self) -> bool:
-        return True
-
     def __getitem__(self, index: int | slice) -> Any:
         return self.estimators_[index]
 
@@ -110,8 +95,7 @@ class Ensemble(MetaEstimatorMixin, Estimator):
         self._adopt(state, None)
 
     def _adopt(self, state: FittedState, listed: list[Any] | None) -> None:
-        state = replace(state, task=self.__bagwood_task__(), name=type(self).__name__)
-        state = self._with_parameters(state)
+        state = self._as_own(state)
         members = self._new_list(state)
         if listed is not None:
             members.start_with(listed)
@@ -126,24 +110,8 @@ class Ensemble(MetaEstimatorMixin, Estimator):
             raise self._not_fitted()
         return members
 
-    def _with_parameters(self, state: FittedState) -> FittedState:
-        """Apply the parameters that act at prediction, which may have changed since the fit."""
-        is_hard, n_jobs, verbose = self._is_hard(), self.n_jobs, self.verbose
-        if (is_hard, n_jobs, verbose) == (state.signature.is_hard, state.n_jobs, state.verbose):
-            return state
-        signature = replace(state.signature, is_hard=is_hard)
-        return replace(state, signature=signature, n_jobs=n_jobs, verbose=verbose)
-
-    def _is_hard(self) -> bool:
-        voting = getattr(self, "voting", "soft")
-        return _parameters.choice("voting", voting, {"soft": False, "hard": True})
-
     def _unfitted_member(self) -> Any:
         """The value of `estimator_`."""
-        raise NotImplementedError
-
-    def _settings(self) -> FitSettings:
-        """The settings that follow from the parameters alone."""
         raise NotImplementedError
 
     def _sampling(self, data: Dataset) -> Sampling | None:
@@ -154,8 +122,8 @@ class Ensemble(MetaEstimatorMixin, Estimator):
     def _job(self, settings: FitSettings, signature: Signature, data: Dataset) -> Job:
         """The work of fitting the members."""
         weights = member_weights(data.targets, settings.tree) if settings.sampling else data.weights
-        features = data.features.encoded()
-        return Growth(self.__bagwood_task__(), settings, signature, features, data.targets, weights)
+        task = self.__bagwood_task__()
+        return Growth(task, settings, signature, data.features, data.targets, weights)
 
     def _finish(self, state: FittedState, settings: FitSettings, data: Dataset) -> FittedState:
         """Add what is computed from all the members, those of earlier fits included."""
@@ -164,23 +132,10 @@ class Ensemble(MetaEstimatorMixin, Estimator):
         return _out_of_bag.with_results(state, settings, data, self.oob_score)
 
     def _check_parameters(self) -> None:
-        if not 1 <= _parameters.integer("n_estimators", self.n_estimators) <= _core.MAX_TREES:
-            _parameters.refuse("n_estimators", f"from 1 to {_core.MAX_TREES}", self.n_estimators)
-        if _parameters.integer("verbose", self.verbose) < 0:
-            _parameters.refuse("verbose", "at least 0", self.verbose)
-        _parameters.threads(self.n_jobs)
+        super()._check_parameters()
         _parameters.flag("warm_start", self.warm_start)
-        self._is_hard()
-        is_named = callable(self.oob_score) or isinstance(self.oob_score, str)
-        wants_score = is_named or _parameters.flag("oob_score", self.oob_score)
-        if is_named:
-            metric_for(self.oob_score, self.__bagwood_task__(), "oob_score")
-        if not _parameters.flag("bootstrap", self.bootstrap) and wants_score:
+        if not _parameters.flag("bootstrap", self.bootstrap) and self.oob_score:
             raise ValueError("Out of bag estimation only available if bootstrap=True.")
-
-    def _check_targets(self, targets: Targets) -> None:
-        if self.oob_score:
-            _out_of_bag.check_targets(targets)
 
     def _fit(
         self,
@@ -197,18 +152,12 @@ class Ensemble(MetaEstimatorMixin, Estimator):
             _parameters.tree_options(settings.tree, task.criteria)  # It is refused before any work.
         kept = self._member_list if self.warm_start else None
         earlier = self.__bagwood_state__() if kept else None
-        data = replace(
-            self._read(X, y, sample_weight, groups, settings, earlier), params=params or {}
-        )
+        data = self._read(X, y, sample_weight, groups, settings, earlier)
+        data.params.update(params or {})
         known = earlier.signature if earlier else context.signature
         signature = _columns.learn(data.features, data.targets.classes, settings.tree, known)
-        settings = replace(
-            settings,
-            seed=self._seed(earlier),
-            rows=data.features.rows,
-            targets_digest=data.targets.digest(),
-            sampling=_sharing_arrays(self._sampling(data), earlier),
-        )
+        sampling = _sharing_arrays(self._sampling(data), earlier)
+        settings = settings.on(data.targets, sampling, self._seed(earlier))
 
         parts = [earlier] if earlier else []
         if numbers := self._numbers_to_add(earlier):
@@ -218,37 +167,10 @@ class Ensemble(MetaEstimatorMixin, Estimator):
             else:
                 shares = [job.run(numbers, self.n_jobs, self.verbose)]
             parts.append(FittedState(task, signature, job.collect(shares, numbers)))
-        state = self._with_parameters(join(parts, signature) if earlier else parts[0])
-        state = self._finish(replace(state, name=type(self).__name__), settings, data)
+        state = self._as_own(join(parts, signature) if earlier else parts[0])
+        state = self._finish(state, settings, data)
         listed = kept.listed() if kept else None
         self._adopt(state, listed and [*listed, *estimators_of(state, len(listed))])
-
-    def _read(
-        self,
-        X: Data,
-        y: Data,
-        sample_weight: Data,
-        groups: Data,
-        settings: FitSettings,
-        earlier: FittedState | None,
-    ) -> Dataset:
-        features = read_features(X, self.n_jobs)
-        targets = self.__bagwood_task__().read_targets(y, features.rows, warn_of_column=True)
-        if earlier:
-            if features.columns != earlier.signature.size:
-                raise ValueError(
-                    f"X has {features.columns} features, but {earlier.name} is expecting "
-                    f"{earlier.signature.size} features as input for a warm start."
-                )
-            features = earlier.match(features.data, stacklevel=5)
-            if targets.outputs != earlier.outputs:
-                raise ValueError("The model has other outputs than the y of this warm start.")
-        classes = earlier.classes if earlier else context_of(self).classes
-        if classes is not None:
-            targets = with_classes(targets, classes, "the y of this warm start")
-        self._check_targets(targets)
-        weights = ensemble_weights(targets, sample_weight, settings.class_weight, settings.tree)
-        return Dataset(features, targets, weights, read_groups(groups, "groups", features.rows))
 
     def _seed(self, earlier: FittedState | None) -> int:
         """A warm start goes on with the same seed, unless an int names another."""
@@ -267,7 +189,7 @@ class Ensemble(MetaEstimatorMixin, Estimator):
             )
         if self.n_estimators == len(members):
             message = "Warm-start fitting without increasing n_estimators does not fit new trees."
-            warnings.warn(message, UserWarning, stacklevel=4)
+            warn(message)
         first = max([len(members), *(member.number + 1 for member in members)])
         return range(first, first + self.n_estimators - len(members))
 

@@ -1,14 +1,13 @@
 """What every forest of our own trees shares."""
 
-from dataclasses import replace
 from typing import ClassVar, Self
 
 from scipy.sparse import csr_array, csr_matrix
 
 from bagwood._estimators.base import TreeParameters
+from bagwood._estimators.base_ensemble import TREE_PARAMETERS
 from bagwood._estimators.ensemble import Ensemble
 from bagwood._estimators.tree import Tree
-from bagwood._fitting import catalog
 from bagwood._fitting.dataset import Dataset
 from bagwood._fitting.provenance import FitSettings
 from bagwood._fitting.sampling import Sampling
@@ -20,21 +19,7 @@ from bagwood._types import Array, Data, Floats
 class Forest(TreeParameters, Ensemble):
     _tree: ClassVar[type[Tree]]
 
-    # The parameters that pass to the trees. One that a kind of forest lacks keeps their default.
-    estimator_params = (
-        "criterion",
-        "max_depth",
-        "min_samples_split",
-        "min_samples_leaf",
-        "min_weight_fraction_leaf",
-        "max_features",
-        "max_leaf_nodes",
-        "min_impurity_decrease",
-        "ccp_alpha",
-        "monotonic_cst",
-        "categorical_features",
-        "date_parts",
-    )
+    estimator_params = TREE_PARAMETERS
 
     def fit(self, X: Data, y: Data, sample_weight: Data = None, *, groups: Data = None) -> Self:
         """Grow the trees.
@@ -118,11 +103,10 @@ class Forest(TreeParameters, Ensemble):
             )
 
     def _settings(self) -> FitSettings:
-        own = {name: getattr(self, name) for name in self.estimator_params if hasattr(self, name)}
         class_weight = getattr(self, "class_weight", None)
         if is_preset(class_weight, "balanced_subsample") and not self.bootstrap:
             class_weight = "balanced"
-        return replace(catalog.tree_settings(self._tree(**own)), class_weight=class_weight)
+        return self._tree_settings(self.estimator_params, class_weight)
 
     def _sampling(self, data: Dataset) -> Sampling | None:
         if not self.bootstrap and data.groups is not None:

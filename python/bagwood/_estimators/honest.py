@@ -10,18 +10,17 @@ import numpy as np
 from sklearn.utils import Tags
 
 from bagwood import _core, _parameters
-from bagwood._data.targets import as_columns, as_floats, read_groups, read_weights
-from bagwood._estimators.base import Estimator, Regressor
+from bagwood._data.targets import as_columns, as_floats
+from bagwood._estimators.base import Regressor
+from bagwood._estimators.base_ensemble import BaseEnsemble
 from bagwood._estimators.decision_tree import DecisionTreeRegressor
-from bagwood._fitting import catalog
 from bagwood._fitting import columns as _columns
 from bagwood._fitting.catalog import public
-from bagwood._fitting.dataset import Dataset, read_features, refuse_several_outputs
+from bagwood._fitting.dataset import Dataset
 from bagwood._fitting.growth import forest_options, progress_bar
 from bagwood._fitting.members import NativeMembers
 from bagwood._fitting.metrics import Scoring, metric_for
 from bagwood._fitting.out_of_bag import OutOfBagScorer
-from bagwood._fitting.provenance import Provenance
 from bagwood._fitting.sampling import Sampling
 from bagwood._fitting.state import FittedState
 from bagwood._fitting.task import Regression, Task
@@ -37,18 +36,14 @@ class EffectEstimation(HonestRegression):
     has_out_of_bag_score = False
 
 
-class LittleBags(Estimator):
+class LittleBags(BaseEnsemble):
     """What both kinds share. Their trees come in pairs, so there is no list of them to edit."""
-
-    # Groups meant for a cross-validator reach `fit` only on request.
-    __metadata_request__fit: ClassVar = {"groups": False}
-
-    n_estimators: int
-    n_jobs: int | None
-    verbose: int
 
     oob_prediction_: Floats
     oob_std_: Floats
+
+    _tree = DecisionTreeRegressor
+    _has_one_output = True
 
     def predict_std(self, X: Data) -> Floats:
         """Estimate the standard error of each row's prediction.
@@ -77,34 +72,15 @@ class LittleBags(Estimator):
     def __bagwood_task__(self) -> Task:
         return HonestRegression()
 
-    def __bagwood_state__(self) -> FittedState:
-        state = super().__bagwood_state__()
-        return state if state.n_jobs == self.n_jobs else replace(state, n_jobs=self.n_jobs)
-
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.target_tags.multi_output = False
         tags.target_tags.required = True
         return tags
 
-    def _read(self, X: Data, y: Data, sample_weight: Data, groups: Data) -> Dataset:
-        features = read_features(X, self.n_jobs)
-        targets = self.__bagwood_task__().read_targets(y, features.rows, warn_of_column=True)
-        refuse_several_outputs(targets)
-        weights = read_weights(sample_weight, features.rows)
-        return Dataset(features, targets, weights, read_groups(groups, "groups", features.rows))
-
     def _grow(self, data: Dataset, treatment: Floats | None, *, out_of_bag: bool) -> FittedState:
-        count = _parameters.integer("n_estimators", self.n_estimators)
-        if not 1 <= count <= _core.MAX_TREES:
-            _parameters.refuse("n_estimators", f"from 1 to {_core.MAX_TREES}", count)
-        if _parameters.integer("verbose", self.verbose) < 0:
-            _parameters.refuse("verbose", "at least 0", self.verbose)
-        own: dict[str, Any] = self.get_params()
-        names = catalog.defaults(DecisionTreeRegressor).keys() & own.keys() - {"random_state"}
-        settings = catalog.tree_settings(DecisionTreeRegressor(**{key: own[key] for key in names}))
+        settings, count = self._settings(), self.n_estimators
         task, seed = self.__bagwood_task__(), _parameters.seed(self.random_state)
-        signature = _columns.learn(data.features, [], settings.tree, None)
+        signature = _columns.learn(data.features, [], settings.tree)
         with (
             data.features.table(for_training=True) as table,
             progress_bar(count, self.verbose) as progress,
@@ -117,15 +93,12 @@ class LittleBags(Estimator):
                 data.weights,
                 data.groups,
                 out_of_bag,
-                _parameters.threads(self.n_jobs),
+                data.features.threads,
                 progress,
             )
-        rows = data.features.rows  # Importances and the report fit again on parts of these.
-        sampling = Sampling(rows, None, False, data.weights, data.groups)
-        settings = replace(
-            settings, rows=rows, targets_digest=data.targets.digest(), sampling=sampling
-        )
-        members = NativeMembers(forest, [Provenance(settings, number) for number in range(count)])
+        # Importances and the report fit again on parts of these rows.
+        sampling = Sampling(data.features.rows, None, False, data.weights, data.groups)
+        members = NativeMembers.numbered(forest, settings.on(data.targets, sampling))
         by_row = {name: value for name, value in found.items() if isinstance(value, np.ndarray)}
         results = {name: value for name, value in found.items() if name not in by_row}
         return FittedState(task, signature, members, results, by_row)
@@ -199,7 +172,6 @@ class HonestForestRegressor(LittleBags, Regressor):
     """
 
     oob_score: bool | Scoring
-    oob_score_: float
 
     def __init__(
         self,
@@ -238,12 +210,11 @@ class HonestForestRegressor(LittleBags, Regressor):
         self
             The fitted estimator.
         """
-        is_named = callable(self.oob_score) or isinstance(self.oob_score, str)
-        wants_score = is_named or _parameters.flag("oob_score", self.oob_score)
-        metric = metric_for(self.oob_score, self.__bagwood_task__(), "oob_score")
-        data = self._read(X, y, sample_weight, groups)
-        state = self._grow(data, None, out_of_bag=wants_score)
-        if wants_score:
+        self._check_parameters()
+        data = self._read(X, y, sample_weight, groups, self._settings())
+        state = self._grow(data, None, out_of_bag=bool(self.oob_score))
+        if self.oob_score:
+            metric = metric_for(self.oob_score, state.task, "oob_score")
             predictions = state.row_results["oob_prediction_"][:, None]
             score = OutOfBagScorer(metric, data.targets, data.weights).score(predictions)
             state = replace(state, results={"oob_score_": score})
@@ -381,7 +352,8 @@ class CausalForest(LittleBags):
             If the treatment is constant, or if X all but determines it, so that treated and
             untreated rows do not overlap.
         """
-        data = self._read(X, y, sample_weight, groups)
+        self._check_parameters()
+        data = self._read(X, y, sample_weight, groups, self._settings())
         doses = _read_treatment(treatment, data.features.rows)
         with _naming_chief_column(data.features.labels):
             state = self._grow(data, doses, out_of_bag=True)

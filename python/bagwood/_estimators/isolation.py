@@ -1,12 +1,10 @@
 """Isolation forests."""
 
-import warnings
 from dataclasses import replace
 from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
-from sklearn.utils import Tags
 
 from bagwood import _core, _parameters
 from bagwood._data.signature import Signature, outlier_labels
@@ -21,8 +19,9 @@ from bagwood._fitting.members import NativeMembers
 from bagwood._fitting.provenance import FitSettings
 from bagwood._fitting.sampling import Sampling
 from bagwood._fitting.state import FittedState
-from bagwood._fitting.task import Progress, Regression, Task
+from bagwood._fitting.task import Regression, Task, Trainer
 from bagwood._types import Array, Data, Floats, Seed
+from bagwood._warnings import warn
 
 _AUTO_SAMPLES = 256
 _AUTO_OFFSET = -0.5
@@ -36,17 +35,10 @@ class Isolation(Regression):
     def read_targets(self, y: Data, rows: int, *, warn_of_column: bool = False) -> Targets:
         return Targets(np.zeros((rows, 1), np.uint8), [])
 
-    def grow(
-        self,
-        table: _core.Table,
-        targets: Targets,
-        options: _core.ForestOptions,
-        sampling: _core.Sampling | None,
-        weights: Floats | None,
-        threads: int,
-        progress: Progress,
-    ) -> _core.Forest:
-        return _core.train_isolation(table, options, sampling, threads, progress)
+    def trainer(self, table: _core.Table, targets: Targets) -> Trainer:
+        return lambda options, sampling, _weights, threads, progress: _core.train_isolation(
+            table, options, sampling, threads, progress
+        )
 
 
 @catalog.public
@@ -132,6 +124,8 @@ class IsolationForest(OutlierMixin, Ensemble):
     date_parts: bool
     offset_: float
     max_samples_: int
+
+    _has_one_output = True
 
     def __init__(
         self,
@@ -228,11 +222,6 @@ class IsolationForest(OutlierMixin, Ensemble):
     def __bagwood_task__(self) -> Task:
         return Isolation()
 
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.target_tags.multi_output = False
-        return tags
-
     if not TYPE_CHECKING:  # mypy would take it to allow any attribute.
 
         def __setattr__(self, name: str, value: Any) -> None:
@@ -247,8 +236,8 @@ class IsolationForest(OutlierMixin, Ensemble):
         return super()._attributes(state) | {"offset_": _core.outlier_threshold(state.forest)}
 
     def _unfitted_member(self) -> ExtraTreeRegressor:
-        own = {"categorical_features": self.categorical_features, "date_parts": self.date_parts}
-        return ExtraTreeRegressor(max_features=1).set_params(**own)
+        named, parts = self.categorical_features, self.date_parts
+        return ExtraTreeRegressor(max_features=1, categorical_features=named, date_parts=parts)
 
     def _check_parameters(self) -> None:
         super()._check_parameters()
@@ -279,7 +268,7 @@ class IsolationForest(OutlierMixin, Ensemble):
                 f"{'rows' if groups is None else 'groups'} to draw from, so max_samples will be "
                 "set to n_samples for estimation."
             )
-            warnings.warn(message, UserWarning, stacklevel=4)
+            warn(message)
         return Sampling(rows, max(min(size, units), 1), bool(self.bootstrap), data.weights, groups)
 
     def _job(self, settings: FitSettings, signature: Signature, data: Dataset) -> Job:

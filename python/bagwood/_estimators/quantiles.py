@@ -4,14 +4,13 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from sklearn.utils import Tags
 
 from bagwood import _core, _parameters
 from bagwood._data.features import Features
 from bagwood._data.targets import Targets
 from bagwood._estimators.random_forest import RandomForestRegressor
 from bagwood._fitting.catalog import public
-from bagwood._fitting.dataset import Dataset, refuse_several_outputs
+from bagwood._fitting.dataset import Dataset
 from bagwood._fitting.members import NativeMembers
 from bagwood._fitting.provenance import FitSettings
 from bagwood._fitting.sampling import Sampling
@@ -126,6 +125,8 @@ class QuantileForestRegressor(RandomForestRegressor):
     True
     """
 
+    _has_one_output = True
+
     def predict_quantiles(self, X: Data, quantiles: Any = (0.05, 0.5, 0.95)) -> Floats:
         """Predict quantiles of each row's distribution of the target.
 
@@ -167,15 +168,6 @@ class QuantileForestRegressor(RandomForestRegressor):
 
     def __bagwood_task__(self) -> Task:
         return QuantileRegression()
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.target_tags.multi_output = False
-        return tags
-
-    def _check_targets(self, targets: Targets) -> None:
-        super()._check_targets(targets)
-        refuse_several_outputs(targets)
 
     def _sampling(self, data: Dataset) -> Sampling | None:
         if self.bootstrap and data.groups is None:

@@ -1,17 +1,9 @@
 """scikit-learn's base classes, which have no annotations. The stub beside this gives them some."""
 
-from sklearn.base import (
+from sklearn.base import (  # noqa: F401
     BaseEstimator,
     ClassifierMixin,
     MetaEstimatorMixin,
     OutlierMixin,
     RegressorMixin,
 )
-
-__all__ = [
-    "BaseEstimator",
-    "ClassifierMixin",
-    "MetaEstimatorMixin",
-    "OutlierMixin",
-    "RegressorMixin",
-]

@@ -1,8 +1,8 @@
 """Random survival forests."""
 
-import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -23,8 +23,9 @@ from bagwood._fitting.dataset import Dataset
 from bagwood._fitting.metrics import Scoring
 from bagwood._fitting.provenance import FitSettings
 from bagwood._fitting.state import FittedState
-from bagwood._fitting.task import Progress, Regression, Task
+from bagwood._fitting.task import Regression, Task, Trainer
 from bagwood._types import Array, Data, Floats, Seed
+from bagwood._warnings import warn
 
 
 class Survival(Regression):
@@ -34,20 +35,9 @@ class Survival(Regression):
     def read_targets(self, y: Data, rows: int, *, warn_of_column: bool = False) -> Targets:
         return read_survival_targets(y, rows)
 
-    def grow(
-        self,
-        table: _core.Table,
-        targets: Targets,
-        options: _core.ForestOptions,
-        sampling: _core.Sampling | None,
-        weights: Floats | None,
-        threads: int,
-        progress: Progress,
-    ) -> _core.Forest:
+    def trainer(self, table: _core.Table, targets: Targets) -> Trainer:
         events, times = events_and_times(targets)
-        return _core.train_survival(
-            table, times, events, options, sampling, weights, threads, progress
-        )
+        return partial(_core.train_survival, table, times, events)
 
     def own_metric(self) -> Callable[[Targets, Floats], float]:
         return _concordance
@@ -173,6 +163,7 @@ class RandomSurvivalForest(Forest):
     oob_prediction_: Floats
 
     _tree = DecisionTreeRegressor
+    _has_one_output = True
 
     def __init__(
         self,
@@ -236,7 +227,7 @@ class RandomSurvivalForest(Forest):
         index = _concordance(targets, risks, read_weights(sample_weight, len(risks)))
         if np.isnan(index):
             message = "Harrell's C is NaN, since no row of y has an event before another's time."
-            warnings.warn(message, UserWarning, stacklevel=2)
+            warn(message)
         return index
 
     def predict_survival(self, X: Data, times: Data = None) -> Floats:
@@ -297,7 +288,7 @@ class RandomSurvivalForest(Forest):
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.target_tags.required, tags.target_tags.multi_output = True, False
+        tags.target_tags.required = True
         return tags
 
     def _attributes(self, state: FittedState) -> dict[str, Any]:

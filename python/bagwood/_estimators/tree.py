@@ -62,7 +62,7 @@ class Tree(TreeParameters, Estimator):
         signature = _columns.learn(features, targets.classes, settings.tree)
         options = forest_options(task, settings.tree, signature, seed, range(1))
         with features.table(for_training=True) as table:
-            forest = task.grow(table, targets, options, None, weights, features.threads, None)
+            forest = task.trainer(table, targets)(options, None, weights, features.threads, None)
 
         # A member of a bag that is fitted again on as many columns keeps those of the bag.
         earlier, columns = self._state, None

@@ -82,10 +82,10 @@ def _storable(estimator: object) -> tuple[str, dict[str, Any]]:
     raise TypeError(f"A model file cannot hold a {type(estimator).__name__}. Pickle the model.")
 
 
-def tree_settings(tree: object) -> FitSettings:
-    """The settings of members like this tree, with no sample yet."""
+def tree_settings(tree: object, class_weight: object = None) -> FitSettings:
+    """The settings of members like this tree. `class_weight` is their ensemble's."""
     name, parameters = _storable(tree)
-    return FitSettings(name, defaults(_CLASSES[name]) | parameters)
+    return FitSettings(name, defaults(_CLASSES[name]) | parameters, class_weight=class_weight)
 
 
 def describe(estimator: object) -> dict[str, Any]:

@@ -36,23 +36,13 @@ def learn(
     features.learn(named, known.schema if known else None)
     signature = Signature(features.columns, labels, features.schema, classes, False)
     directions = _parameters.constraints(tree["monotonic_cst"], labels, features.columns)
-    for position in categorical(signature):
+    for position in signature.categorical():
         if any(directions[position : position + 1]):
             raise _core.InvalidParameterError(
                 "Categorical features cannot have monotonic constraints, but monotonic_cst "
                 f"has one for column {labels[position] if labels else position!r}."
             )
     return signature
-
-
-def match(X: Any, signature: Signature, owner: str) -> Features:
-    """Wrap X with the model's columns, in their order. `owner` names the model in errors."""
-    return Features.matching(X, signature.labels, signature.size, signature.schema, owner)
-
-
-def categorical(signature: Signature) -> list[int]:
-    """The positions of the columns that are split as subsets."""
-    return _schema.categorical(signature.schema)
 
 
 def unite(signatures: Sequence[Signature]) -> Signature:

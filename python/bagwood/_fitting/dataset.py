@@ -41,8 +41,3 @@ def with_classes(targets: Targets, classes: list[Array], name: str) -> Targets:
             raise ValueError(f"The model has the classes {known}, but {name} has {new[0]!r}.")
         columns.append(np.array([position[label] for label in own.tolist()], np.int32)[codes])
     return Targets(np.column_stack(columns), classes)
-
-
-def refuse_several_outputs(targets: Targets) -> None:
-    if targets.outputs > 1:
-        raise ValueError(f"y should be a 1d array, got {targets.outputs} columns.")

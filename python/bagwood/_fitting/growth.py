@@ -10,7 +10,7 @@ from bagwood._data.features import Features
 from bagwood._data.signature import Signature
 from bagwood._data.targets import Targets
 from bagwood._fitting.members import NativeMembers
-from bagwood._fitting.provenance import FitSettings, Provenance
+from bagwood._fitting.provenance import FitSettings
 from bagwood._fitting.task import Progress, Task
 from bagwood._fitting.weights import is_preset
 from bagwood._types import Floats
@@ -59,6 +59,10 @@ class Growth:
     weights: Floats | None  # Inside the trees, as opposed to the chances of being drawn.
     is_oblique: bool = False
 
+    def __getstate__(self) -> dict[str, Any]:
+        """Another process needs only the numbers, and not the frame."""
+        return vars(self) | {"features": self.features.encoded()}
+
     def run(self, numbers: range, n_jobs: Any, verbose: int) -> _core.Forest:
         settings = self.settings
         assert settings.seed is not None
@@ -75,10 +79,9 @@ class Growth:
             self.features.table(for_training=self.task.reads_by_column) as table,
             progress_bar(len(numbers), verbose) as progress,
         ):
-            return self.task.grow(
-                table, self.targets, options, sampling, self.weights, threads, progress
-            )
+            train = self.task.trainer(table, self.targets)
+            return train(options, sampling, self.weights, threads, progress)
 
     def collect(self, shares: list[_core.Forest], numbers: range) -> NativeMembers:
         forest = shares[0] if len(shares) == 1 else _core.Forest.merge(shares)
-        return NativeMembers(forest, [Provenance(self.settings, number) for number in numbers])
+        return NativeMembers.numbered(forest, self.settings, numbers.start)

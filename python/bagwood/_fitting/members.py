@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -97,6 +97,11 @@ class NativeMembers(Members):
         super().__init__(provenance, forest.shape().outputs)
         self._forest = forest
         self._importances: Floats | None = None
+
+    @classmethod
+    def numbered(cls, forest: _core.Forest, settings: FitSettings, first: int = 0) -> Self:
+        """The trees of one fit, whose numbers run on from `first`."""
+        return cls(forest, [Provenance(settings, first + index) for index in range(len(forest))])
 
     @property
     def forest(self) -> _core.Forest:

@@ -1,6 +1,5 @@
 """The one scorer of out-of-bag predictions, behind `oob_score_`, the curve and the importances."""
 
-import warnings
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,6 +11,7 @@ from bagwood._fitting.metrics import Metric, Scoring, metric_for
 from bagwood._fitting.provenance import FitSettings
 from bagwood._fitting.state import FittedState
 from bagwood._types import Array, Floats
+from bagwood._warnings import warn
 
 
 @dataclass(frozen=True)
@@ -51,8 +51,8 @@ class OutOfBagScorer:
             return self.metric.function(targets, predictions)
         return _core.out_of_bag_score(targets.encoded, targets.sizes, None, predictions)
 
-    def warn(self, coverage: _core.Coverage, result: str, stacklevel: int) -> None:
-        warnings.warn(self.shortfall(coverage, result), UserWarning, stacklevel=stacklevel + 1)
+    def warn(self, coverage: _core.Coverage, result: str) -> None:
+        warn(self.shortfall(coverage, result))
 
     def shortfall(self, coverage: _core.Coverage, result: str) -> str:
         """Say how many rows have no vote, and what that means for the result of this name."""
@@ -102,7 +102,7 @@ def with_results(
     metric = metric_for(oob_score, state.task, "oob_score")
     scorer = OutOfBagScorer(metric, data.targets, data.weights)
     if (coverage := scorer.coverage(predictions)).rows_without_vote:
-        scorer.warn(coverage, "oob_score_", stacklevel=5)
+        scorer.warn(coverage, "oob_score_")
     return replace(
         state,
         results={**state.results, "oob_score_": scorer.score(predictions)},

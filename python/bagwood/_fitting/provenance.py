@@ -1,12 +1,13 @@
 """Where each member came from, which is enough to draw its rows and columns again."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from bagwood import _core, _parameters
+from bagwood._data.targets import Targets
 from bagwood._fitting.sampling import Sampling
 from bagwood._types import Array
 
@@ -25,6 +26,13 @@ class FitSettings:
     max_features: float | str = 1.0
     replace_features: bool = False
     lacks_weights: bool = False  # The sampling had weights or groups, which were not stored.
+
+    def on(
+        self, targets: Targets, sampling: Sampling | None, seed: int | None = None
+    ) -> "FitSettings":
+        """These settings, for members that are fitted on those targets."""
+        rows, digest = len(targets.encoded), targets.digest()
+        return replace(self, seed=seed, rows=rows, targets_digest=digest, sampling=sampling)
 
     def draws_like(self, other: "FitSettings") -> bool:
         return self is other or (
@@ -50,12 +58,12 @@ class Provenance(NamedTuple):
         settings = self.settings
         if self.given_columns is not None or settings.seed is None:
             return self.given_columns
-        amount, replace = (
+        amount, repeats = (
             _parameters.feature_amount(settings.max_features),
             settings.replace_features,
         )
-        drawn = _core.member_features(features, amount, replace, settings.seed, self.number)
-        return drawn.astype(np.intp) if replace or len(drawn) < features else None
+        drawn = _core.member_features(features, amount, repeats, settings.seed, self.number)
+        return drawn.astype(np.intp) if repeats or len(drawn) < features else None
 
     def tree_parameters(self) -> dict[str, Any]:
         """The parameters with which a lone tree would grow as this member did."""

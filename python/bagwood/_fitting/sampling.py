@@ -91,8 +91,8 @@ def bootstrap_sample(
         raise ValueError(f"Found input variables with inconsistent numbers of samples: {lengths}.")
     if rows == 0:
         raise ValueError("There are no rows to draw from.")
-    if n_samples is not None and not 1 <= _parameters.integer("n_samples", n_samples) <= 2**30:
-        _parameters.refuse("n_samples", "from 1 to 2**30", n_samples)
+    if n_samples is not None:
+        _parameters.integer("n_samples", n_samples, 1, _core.MAX_ROWS)
     sampling = Sampling(
         rows,
         n_samples,

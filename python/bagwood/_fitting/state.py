@@ -1,6 +1,5 @@
 """All that a fit leaves, as one immutable object. Everything that uses a model reads this."""
 
-import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -15,6 +14,7 @@ from bagwood._fitting import columns as _columns
 from bagwood._fitting.members import Batch, Members, NativeMembers
 from bagwood._fitting.task import Task
 from bagwood._types import Array, Data, Floats
+from bagwood._warnings import warn
 
 _FEW_ROWS = 8
 
@@ -88,21 +88,21 @@ class FittedState:
         drawn = (member.columns(self.signature.size) for member in self.members.provenance)
         return [np.arange(self.signature.size) if own is None else own.copy() for own in drawn]
 
-    def match(self, X: Data, stacklevel: int = 3) -> Features:
+    def match(self, X: Data) -> Features:
         """Wrap X with the columns that the model was fitted on, in their order."""
-        features = _columns.match(X, self.signature, self.name)
+        features = self.signature.match(X, self.name)
         # Asking joblib for the default takes longer than scoring a few rows on one thread.
         is_few = features.rows <= _FEW_ROWS and self.n_jobs is None
         features.threads = 1 if is_few else self.threads
         if self.signature.labels is None and features.names is not None:
             message = f"X has feature names, but {self.name} was fitted without feature names"
-            warnings.warn(message, UserWarning, stacklevel=stacklevel)
+            warn(message)
         elif features.labels is None and self.feature_names is not None and features.rows:
             message = (
                 f"X does not have valid feature names, but {self.name} was fitted with feature "
                 "names"
             )
-            warnings.warn(message, UserWarning, stacklevel=stacklevel)
+            warn(message)
         return features
 
     def batch(self, features: Features, params: Mapping[str, Any] | None = None) -> Batch:
@@ -111,11 +111,11 @@ class FittedState:
 
     def average(self, X: Data, params: Mapping[str, Any] | None = None) -> Floats:
         """Predict rows by width: each output's value, or all the probabilities side by side."""
-        return self.members.average(self.batch(self.match(X, stacklevel=4), params))
+        return self.members.average(self.batch(self.match(X), params))
 
     def query(self, X: Data, output: str, arguments: Sequence[float]) -> Floats:
         """Predict a further output of this kind of forest, by its name, as rows by numbers."""
-        features = self.match(X, stacklevel=4)
+        features = self.match(X)
         with features.table() as table:
             return self.forest.query(table, output, arguments, features.threads)
 

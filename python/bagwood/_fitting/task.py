@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
@@ -14,6 +15,10 @@ from bagwood._data.targets import Targets, read_targets
 from bagwood._types import Array, Data, Floats
 
 Progress = Callable[[int], object] | None
+# It takes the options, the sampling, the weights inside the trees, the threads and the progress.
+Trainer = Callable[
+    [_core.ForestOptions, _core.Sampling | None, Floats | None, int, Progress], _core.Forest
+]
 
 
 def padded(side_by_side: Floats, sizes: list[int]) -> Floats:
@@ -31,27 +36,18 @@ class Task:
     score_name: ClassVar[str]
     leaves_rows_out: ClassVar[bool] = True  # If not, out-of-bag results need further fits.
     can_merge: ClassVar[bool] = True  # Whether forests of different rows add up to one model.
-    reads_by_column: ClassVar[bool] = True  # Whether `grow` takes a sparse table as CSC, or as CSR.
+    reads_by_column: ClassVar[bool] = (
+        True  # Whether the trainer takes a sparse table as CSC or CSR.
+    )
     has_out_of_bag_score: ClassVar[bool] = True  # Whether y can tell how good a prediction is.
 
     def read_targets(self, y: Data, rows: int, *, warn_of_column: bool = False) -> Targets:
         """Check and encode the user's y."""
         raise NotImplementedError
 
-    def grow(
-        self,
-        table: _core.Table,
-        targets: Targets,
-        options: _core.ForestOptions,
-        sampling: _core.Sampling | None,
-        weights: Floats | None,
-        threads: int,
-        progress: Progress,
-    ) -> _core.Forest:
-        """Grow the trees that the options number."""
-        return _core.train(
-            table, targets.encoded, targets.sizes, options, sampling, weights, threads, progress
-        )
+    def trainer(self, table: _core.Table, targets: Targets) -> Trainer:
+        """The core's function that grows trees on this data."""
+        return partial(_core.train, table, targets.encoded, targets.sizes)
 
     def default_groups(self, features: Features, targets: Targets) -> Array | None:
         """The rows that are drawn together when the user gives no groups."""

@@ -1,6 +1,6 @@
 """The core's search for a blend of trees, and its results as fitted attributes."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -14,7 +14,7 @@ from bagwood._fitting.growth import forest_options
 from bagwood._fitting.members import NativeMembers
 from bagwood._fitting.metrics import Metric, Scoring, metric_for
 from bagwood._fitting.out_of_bag import OutOfBagScorer
-from bagwood._fitting.provenance import FitSettings, Provenance
+from bagwood._fitting.provenance import FitSettings
 from bagwood._fitting.sampling import Sampling
 from bagwood._fitting.state import FittedState
 from bagwood._fitting.task import Classification, Regression, Task
@@ -33,46 +33,36 @@ class TunedClassification(Classification):
     leaves_rows_out = False
 
 
-@dataclass(frozen=True)
-class Search:
-    task: Task
-    settings: FitSettings  # Of a tree that has the constraints, and says how to read the columns.
-    n_estimators: int
-    scoring: Scoring | None
-    oblique: bool
-    seed: int
-
-    def run(self, data: Dataset) -> FittedState:
-        features, targets, tree = data.features, data.targets, self.settings.tree
-        metric = metric_for(self.scoring, self.task, "scoring")
-        loss = None if self.scoring is None else partial(_weighted_loss, metric, targets)
-        signature = _columns.learn(features, targets.classes, tree)
-        options = forest_options(self.task, tree, signature, self.seed, range(self.n_estimators))
-        options.oblique = self.oblique
-        sampling = Sampling(features.rows, None, True, data.weights, data.groups)
-        with features.table(for_training=True) as table:
-            found = _core.train_auto_forest(
-                table,
-                targets.encoded,
-                targets.sizes,
-                options,
-                sampling.for_core(),
-                loss,
-                features.threads,
-            )
-
-        # There is no seed, since the trees of the result have no samples of their own.
-        settings = replace(
-            self.settings, rows=features.rows, targets_digest=targets.digest(), sampling=sampling
+def search(
+    task: Task,
+    settings: FitSettings,
+    data: Dataset,
+    n_estimators: int,
+    scoring: Scoring | None,
+    oblique: bool,
+    seed: int,
+) -> FittedState:
+    """`settings` are of a tree that has the constraints, and says how to read the columns."""
+    features, targets = data.features, data.targets
+    metric = metric_for(scoring, task, "scoring")
+    loss = None if scoring is None else partial(_weighted_loss, metric, targets)
+    signature = _columns.learn(features, targets.classes, settings.tree)
+    options = forest_options(task, settings.tree, signature, seed, range(n_estimators))
+    options.oblique = oblique
+    sampling = Sampling(features.rows, None, True, data.weights, data.groups)
+    y, sizes, threads = targets.encoded, targets.sizes, features.threads
+    with features.table(for_training=True) as table:
+        found = _core.train_auto_forest(
+            table, y, sizes, options, sampling.for_core(), loss, threads
         )
-        forest, held_out = found.forest, found.held_out
-        members = NativeMembers(forest, [Provenance(settings, i) for i in range(len(forest))])
-        results = {
-            "trials_": _table_of(found),
-            "oob_score_": _score(metric, targets, held_out.rows, held_out.predictions),
-            "feature_importances_": np.array(found.feature_importances),
-        }
-        return FittedState(self.task, signature, members, results)
+    # There is no seed, since the trees of the result have no samples of their own.
+    members = NativeMembers.numbered(found.forest, settings.on(targets, sampling))
+    results = {
+        "trials_": _table_of(found),
+        "oob_score_": _score(metric, targets, found.held_out.rows, found.held_out.predictions),
+        "feature_importances_": np.array(found.feature_importances),
+    }
+    return FittedState(task, signature, members, results)
 
 
 def _score(metric: Metric, targets: Targets, rows: Array, predictions: Floats) -> float:

@@ -77,7 +77,7 @@ def curve_of(training: Training, metric: Metric, units: Array | None = None) -> 
                 np.isnan(scores[-1])
                 and not (whole := _core.Coverage(data, state.threads)).is_enough
             ):
-                scorer.warn(whole, "the curve", stacklevel=3)
+                scorer.warn(whole, "the curve")
         return scores
 
     scores = np.empty(len(state.members))
@@ -85,7 +85,7 @@ def curve_of(training: Training, metric: Metric, units: Array | None = None) -> 
         is_last = index == len(scores) - 1
         scores[index] = scorer.score(means) if is_last else or_nan(scorer.score, means)
     if not (whole := scorer.coverage(means)).is_enough:
-        scorer.warn(whole, "the curve", stacklevel=3)
+        scorer.warn(whole, "the curve")
     return scores
 
 

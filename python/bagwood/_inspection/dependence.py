@@ -107,8 +107,7 @@ def grid_of(
     column: ReadColumn, name: object, resolution: int, percentiles: tuple[float, float]
 ) -> Array:
     """The cells to give a column."""
-    if _parameters.integer("grid_resolution", resolution) < 2:
-        _parameters.refuse("grid_resolution", "at least 2", resolution)
+    _parameters.integer("grid_resolution", resolution, 2)
     if np.shape(percentiles) != (2,) or not 0 <= percentiles[0] < percentiles[1] <= 1:
         _parameters.refuse("percentiles", "two rising shares from 0 to 1", percentiles)
     distinct = np.unique(column.known)

@@ -8,7 +8,6 @@ from sklearn.utils import Bunch
 
 from bagwood import _core, _parameters
 from bagwood._data import frames as _frames
-from bagwood._fitting import columns as _columns
 from bagwood._fitting.metrics import Metric, Scoring, metric_for, negated_brier_score
 from bagwood._fitting.out_of_bag import OutOfBagScorer
 from bagwood._inspection.columns import positions_of, with_columns_of
@@ -80,8 +79,7 @@ def oob_permutation_importance(
     >>> sorted(found.feature_names[found.importances_mean.argsort()[-2:]])
     ['bmi', 's5']
     """
-    if _parameters.integer("n_repeats", n_repeats) < 1:
-        _parameters.refuse("n_repeats", "at least 1", n_repeats)
+    _parameters.integer("n_repeats", n_repeats, 1)
     training = Training.read("oob_permutation_importance", model, X, y, sample_weight, groups)
     return importances_of(training, scoring, features, n_repeats, _parameters.seed(random_state))
 
@@ -131,7 +129,7 @@ def _of_each_tree(
             state.forest, data, repeats, seed, sets, state.threads
         )
         if np.isnan(found[0]).all():
-            scorer.warn(_core.Coverage(data, state.threads), "every importance", stacklevel=4)
+            scorer.warn(_core.Coverage(data, state.threads), "every importance")
     return found
 
 
@@ -141,7 +139,7 @@ def _of_the_ensemble(
     state, X = training.state, training.features.data
     unshuffled = training.predict(training.features)
     if not (coverage := scorer.coverage(unshuffled)).is_enough:
-        scorer.warn(coverage, "every importance", stacklevel=4)
+        scorer.warn(coverage, "every importance")
         return np.full(len(sets), np.nan), np.full(len(sets), np.nan)
     random, rows = np.random.default_rng(seed), scorer.scored_rows(unshuffled)
     parts, variance_factor = _parts(training, rows, random)
@@ -157,7 +155,7 @@ def _of_the_ensemble(
         donors = _frames.take_rows(X, order)
         for fall, positions in zip(falls, sets, strict=True):
             mixed = with_columns_of(X, donors, positions)
-            predictions = training.predict(_columns.match(mixed, state.signature, state.name))
+            predictions = training.predict(state.signature.match(mixed, state.name))
             if not np.array_equal(predictions, unshuffled, equal_nan=True):
                 fall += (before - scores(predictions)) / repeats
     spreads = np.ma.masked_invalid(falls[:, 1:]).var(axis=1, ddof=1).filled(np.nan)

@@ -18,13 +18,13 @@ from bagwood._types import Array, Data, Floats
 def shap_values(state: FittedState, X: Data, background: Data) -> Floats:
     """Rows by the columns of X by width."""
     state.require_trees("shap_values")
-    return _values(state, state.match(X, stacklevel=4), given_labels(X), background)
+    return _values(state, state.match(X), given_labels(X), background)
 
 
 def interaction_values(state: FittedState, X: Data) -> Floats:
     """Rows by the columns of X, twice, by width."""
     state.require_trees("shap_interaction_values")
-    with state.match(X, stacklevel=4).table() as table:
+    with state.match(X).table() as table:
         hard = state.signature.is_hard
         values = _core.shap_interaction_values(state.forest, table, hard, state.threads)
     return in_given_order(values, state.signature.labels, given_labels(X), axes=(1, 2))
@@ -45,7 +45,7 @@ def explanation(state: FittedState, X: Data, background: Data, label: Any) -> An
 
     state.require_trees("explain")
     outputs = _chosen_outputs(state, label)
-    features, given = state.match(X, stacklevel=4), given_labels(X)
+    features, given = state.match(X), given_labels(X)
     values = _values(state, features, given, background)
     bases = np.tile(expected_value(state, background), (features.rows, 1))
     if state.forest.kind_name == "softmax" and state.sizes == [2]:  # One score alone says little.
@@ -84,7 +84,7 @@ def _table_or_none(state: FittedState, X: Data) -> Iterator[_core.Table | None]:
     if X is None:
         yield None
         return
-    with state.match(X, stacklevel=7).table() as table:
+    with state.match(X).table() as table:
         yield table
 
 

@@ -41,7 +41,6 @@ def similar_rows(model: Any, X: Data, reference: Data, k: int = 5) -> tuple[Arra
     """
     state = state_of(model)
     state.require_trees("similar_rows")
-    if _parameters.integer("k", k) < 1:
-        _parameters.refuse("k", "at least 1", k)
+    _parameters.integer("k", k, 1)
     with state.match(X).table() as rows, state.match(reference).table() as others:
         return _core.similar_rows(state.forest, rows, others, k, state.threads)

@@ -1,6 +1,5 @@
 """The data that an ensemble was fitted on, given again, with each member's sample of it."""
 
-import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -22,6 +21,7 @@ from bagwood._fitting.provenance import FitSettings, known_seed
 from bagwood._fitting.state import FittedState, state_of
 from bagwood._fitting.weights import ensemble_weights
 from bagwood._types import Array, Data, Floats
+from bagwood._warnings import warn
 
 # A sampler, or None if the member had every row, and the member's number.
 Draw = tuple[_core.Sampler | None, int]
@@ -90,7 +90,7 @@ class Training:
         state = state_of(ensemble)
         if not state.task.has_out_of_bag_score:
             raise TypeError(f"{call} cannot score {state.name}: what it predicts is not observed.")
-        features = state.match(transformed, stacklevel=4)
+        features = state.match(transformed)
         targets = state.task.read_targets(y, features.rows)
         targets = with_classes(targets, state.classes, "this y, which is not the training data,")
         training: Training
@@ -138,7 +138,7 @@ class Training:
                 "seen their copies, and useless columns can look useful. Drop the repeats, or pass "
                 "groups to fit."
             )
-            warnings.warn(message, UserWarning, stacklevel=4)
+            warn(message)
         return units if len(units) else None
 
     @contextmanager

@@ -12,7 +12,6 @@ from bagwood._core import Forest
 from bagwood._data.features import Features
 from bagwood._data.plain import VERSION, check_version, signature_from_plain, signature_to_plain
 from bagwood._data.signature import Signature
-from bagwood._fitting import columns as _columns
 from bagwood._fitting.catalog import public
 from bagwood._fitting.task import padded
 from bagwood._types import Array, Data, Floats
@@ -131,7 +130,7 @@ class TreeArrays:
         return arrays
 
     def _match(self, X: Data) -> Features:
-        return _columns.match(X, replace(self._signature, labels=None), "the tree")
+        return replace(self._signature, labels=None).match(X, "the tree")
 
     def left_categories(self, node: int) -> list[Any]:
         """List the categories that a node sends left.

@@ -109,8 +109,7 @@ def variance_decomposition(
         name = type(estimator).__name__
         raise TypeError(f"variance_decomposition needs targets, which {name} does not predict.")
     for name, value in (("n_splits", n_splits), ("n_estimators", estimator.n_estimators)):
-        if _parameters.integer(name, value) < 2:
-            _parameters.refuse(name, "at least 2", value)
+        _parameters.integer(name, value, 2)
     features = Features(X)
     targets = task_of(estimator).read_targets(y, features.rows)
     weights = read_weights(sample_weight, features.rows)

@@ -49,7 +49,7 @@ def _parts(model: Any, training: Training) -> dict[str, Any]:
     parts["method"] = training.method
     parts["has_copies"] = training.groups is None and training.units is not None
     if not (coverage := scorer.coverage(predictions)).is_enough:
-        scorer.warn(coverage, "every score", stacklevel=1)
+        scorer.warn(coverage, "every score")
         return parts | {"columns": facts.of_columns(training, np.zeros(len(training.names)))}
 
     rows = scorer.scored_rows(predictions)

@@ -52,8 +52,7 @@ def bootstrap(
     'A sample leaves out 36% of the rows'
     """
     for name, count in (("n_members", n_members), ("max_rows", max_rows)):
-        if _parameters.integer(name, count) < 1:
-            _parameters.refuse(name, "at least 1", count)
+        _parameters.integer(name, count, 1)
     if hasattr(source, "get_params"):
         if not (state := state_of(source)).task.leaves_rows_out:
             raise TypeError(f"plot.bootstrap needs each tree's sample, which {state.name} lacks.")

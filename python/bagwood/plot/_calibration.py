@@ -57,8 +57,7 @@ def calibration(
     >>> plot.calibration(RandomForestClassifier().fit(X, y), X, y).get_title()
     '569 out-of-bag rows'
     """
-    if _parameters.integer("n_bins", n_bins) < 1:
-        _parameters.refuse("n_bins", "at least 1", n_bins)
+    _parameters.integer("n_bins", n_bins, 1)
     estimator, rows, _ = through_pipeline(model, X)
     state = state_of(estimator)
     if not state.task.has_out_of_bag_score or state.task.own_metric():

@@ -8,7 +8,6 @@ from matplotlib.axes import Axes
 from bagwood import _parameters
 from bagwood._data import frames as _frames
 from bagwood._data.features import Features
-from bagwood._fitting import columns as _columns
 from bagwood._fitting.state import FittedState, state_of
 from bagwood._inspection.columns import ReadColumn
 from bagwood._inspection.dependence import curves, dependence_columns, grid_of
@@ -104,7 +103,7 @@ def some_rows(state: FittedState, features: Features, most: int | None) -> Featu
     if most is None or features.rows <= _parameters.integer("max_rows", most):
         return features
     rows = np.sort(np.random.default_rng(0).choice(features.rows, most, replace=False))
-    sample = _columns.match(_frames.take_rows(features.data, rows), state.signature, state.name)
+    sample = state.signature.match(_frames.take_rows(features.data, rows), state.name)
     sample.threads = features.threads
     return sample
 

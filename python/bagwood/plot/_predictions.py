@@ -10,7 +10,6 @@ from matplotlib.axes import Axes
 from bagwood import _parameters
 from bagwood._data import frames as _frames
 from bagwood._data.features import Features
-from bagwood._fitting import columns as _columns
 from bagwood._fitting.dataset import with_classes
 from bagwood._fitting.state import FittedState, state_of
 from bagwood._inspection.columns import ReadColumn, positions_of
@@ -160,7 +159,7 @@ def members(
     most = _MOST_AVERAGED if is_binned or is_curve else _MOST_SINGLE_ROWS
     shown = _evenly(len(layout.rows), most)
     rows, positions = layout.rows[shown], layout.positions[shown]
-    taken = _columns.match(_frames.take_rows(features.data, rows), state.signature, state.name)
+    taken = state.signature.match(_frames.take_rows(features.data, rows), state.name)
     each = state.members.each(state.batch(taken))[:, :max_members, output]
     truth = _observed(state, y, features.rows, output)
     series = np.column_stack([(mean if truth is None else truth)[rows], mean[rows], each])
@@ -247,8 +246,7 @@ def interval(
     state = state_of(model)
     if not hasattr(model, "predict_interval"):
         raise TypeError(f"plot.interval needs predict_interval, which {state.name} lacks.")
-    if _parameters.integer("max_rows", max_rows) < 1:
-        _parameters.refuse("max_rows", "at least 1", max_rows)
+    _parameters.integer("max_rows", max_rows, 1)
     (low, high), mean = model.predict_interval(X, coverage).T, model.predict(X)
     features = state.match(X)
     layout = _lay_out(state, features, feature, mean)
@@ -326,8 +324,7 @@ def effects(
         raise TypeError(f"plot.effects needs a CausalForest, got {state.name}.")
     if not 0 < _parameters.real("coverage", coverage) < 1:
         _parameters.refuse("coverage", "between 0 and 1", coverage)
-    if _parameters.integer("max_rows", max_rows) < 1:
-        _parameters.refuse("max_rows", "at least 1", max_rows)
+    _parameters.integer("max_rows", max_rows, 1)
     effect = model.predict(X)
     reach = NormalDist().inv_cdf((1 + coverage) / 2) * model.predict_std(X)
     layout = _lay_out(state, state.match(X), feature, effect)

@@ -57,8 +57,7 @@ def survival(
     state = state_of(model)
     if not hasattr(model, "predict_survival"):
         raise TypeError(f"plot.survival needs a RandomSurvivalForest, got a {state.name}.")
-    if _parameters.integer("max_rows", max_rows) < 1:
-        _parameters.refuse("max_rows", "at least 1", max_rows)
+    _parameters.integer("max_rows", max_rows, 1)
     rows, unit = _frames.count_rows(X), state.results.get("time_unit_")
     if labels is None:
         has_index = _frames.library_of(X) == "pandas"
