@@ -6,23 +6,6 @@
 namespace bagwood::python {
 namespace {
 
-/// NumPy's argmax spends longer on a short row than a small forest does.
-py::array_t<py::ssize_t> most_probable(const py::array_t<double>& probabilities) {
-  const auto rows = probabilities.unchecked<2>();
-  py::array_t<py::ssize_t> indices(rows.shape(0));
-  py::ssize_t* index = indices.mutable_data();
-  for (py::ssize_t row = 0; row < rows.shape(0); ++row) {
-    py::ssize_t best = 0;
-    double greatest = -1;
-    for (py::ssize_t column = 0; column < rows.shape(1); ++column) {
-      best += (column - best) & -static_cast<py::ssize_t>(rows(row, column) > greatest);
-      greatest = std::max(greatest, rows(row, column));
-    }
-    index[row] = best;
-  }
-  return indices;
-}
-
 void register_scoring(py::class_<Forest>& forests) {
   forests
       .def("predict",
@@ -31,6 +14,14 @@ void register_scoring(py::class_<Forest>& forests) {
                                    [&](double* out, const Execution& how) {
                                      predict(forest, table, out, voting_of(hard), how);
                                    });
+           })
+      .def("predict_classes",
+           [](const Forest& forest, const Table& table, bool hard, int threads) {
+             return filled<std::int64_t>({table.rows(), forest.shape().outputs}, threads,
+                                         [&](std::int64_t* out, const Execution& how) {
+                                           predict_classes(forest, table, out, voting_of(hard),
+                                                           how);
+                                         });
            })
       .def("predict_out_of_bag",
            [](const Forest& forest, const Table& table, const Sampler& sampler, bool hard,
@@ -75,7 +66,6 @@ void register_scoring(py::class_<Forest>& forests) {
 
 void register_forest(py::module_& module) {
   py::class_<Forest> forests(module, "Forest");
-  module.def("most_probable", &most_probable);
   register_scoring(forests);
   register_trees(module, forests);
   forests.def("__len__", &Forest::size)

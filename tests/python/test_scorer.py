@@ -177,3 +177,27 @@ def test_a_row_that_has_names_is_matched_by_them():
     for rows in (list(backwards.itertuples()), list(backwards.to_records())):
         assert [scorer.predict_row(row) for row in rows] == [5, 7]
         assert scorer.predict(rows).tolist() == [5, 7]
+
+
+@pytest.mark.parametrize("trees", [1, 2, 7, 40, 130])
+@pytest.mark.parametrize(
+    "options", [{}, {"min_samples_leaf": 3}, {"max_depth": 2}, {"voting": "hard"}]
+)
+@pytest.mark.parametrize("classes", [(2,), (5,), (3, 2)])
+def test_the_class_is_the_first_of_the_most_probable(trees, options, classes):
+    """Half of the rows are easy, and settle early. The others are noise, and often tie."""
+    random = np.random.default_rng(trees)
+    X = random.integers(0, 60, size=(3000, 4)).astype(float)
+    noise = random.integers(0, 60, size=len(X))
+    y = np.where(X[:, 0] < 30, X[:, 1] // 20, noise)[:, None] % classes
+    X[::9, 2] = np.nan
+    for categorical, form in ([], np.asarray), ([], sp.csr_array), ([1], np.asarray):
+        model = RandomForestClassifier(
+            trees, categorical_features=categorical or None, random_state=0, n_jobs=2, **options
+        ).fit(X[:500], y[:500].squeeze())
+        shares = model.predict_proba(X)
+        expected = [one.argmax(axis=1) for one in (shares if len(classes) > 1 else [shares])]
+        expected = np.column_stack(expected).squeeze()
+        for size in (0, 3, 20, len(X)):
+            np.testing.assert_array_equal(model.predict(form(X)[:size]), expected[:size])
+            np.testing.assert_array_equal(Scorer(model).predict(form(X)[:size]), expected[:size])

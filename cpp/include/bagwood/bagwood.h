@@ -7,6 +7,7 @@
 #define BAGWOOD_BAGWOOD_H
 
 #include <stddef.h>
+#include <stdint.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -33,6 +34,7 @@ void bagwood_free(bagwood_model* model);
  */
 size_t bagwood_columns(const bagwood_model* model);
 size_t bagwood_width(const bagwood_model* model);
+size_t bagwood_outputs(const bagwood_model* model);
 int bagwood_is_classifier(const bagwood_model* model);
 
 /* Null if there is no such name. A label goes with the same place in a prediction. */
@@ -114,6 +116,11 @@ void bagwood_free_table(bagwood_table* table);
 /* As bagwood_predict(), for rows that have been read. */
 int bagwood_predict_table(const bagwood_model* model, const bagwood_table* table, int threads,
                           double* predictions);
+
+/* A classifier's most probable class, as rows by outputs. Each output numbers its classes from 0,
+ * and a tie goes to the first. For a batch this is quicker than the probabilities. */
+int bagwood_predict_classes(const bagwood_model* model, const bagwood_table* table, int threads,
+                            int64_t* classes);
 
 /* The kind of forest: "plain", or such as "quantiles", "honest" or "causal". */
 const char* bagwood_kind(const bagwood_model* model);

@@ -113,6 +113,10 @@ class Model {
   /// The same for one row of values of any types. It starts no thread.
   void predict_values(const Value* cells, std::size_t size, double* prediction) const;
 
+  /// bagwood::predict_classes() with the model's voting, and its columns' names in errors.
+  void predict_classes(const Table& rows, std::int64_t* classes,
+                       const Execution& execution = {}) const;
+
   /// A further output, such as Query::interval(0.9), as rows by query_width(forest(), query).
   void predict(const Table& rows, const Query& query, double* results,
                const Execution& execution = {}) const;

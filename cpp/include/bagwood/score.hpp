@@ -19,6 +19,12 @@ enum class Voting : std::uint8_t {
 void predict(const Forest& forest, const Table& features, double* predictions,
              Voting voting = Voting::soft, const Execution& execution = {});
 
+/// For a classifier, writes rows by shape().outputs numbers: the class to which predict() gives the
+/// greatest probability, or the first of them. It is quicker than predict() on a batch, since a row
+/// skips the trees that could no longer change its class.
+void predict_classes(const Forest& forest, const Table& features, std::int64_t* classes,
+                     Voting voting = Voting::soft, const Execution& execution = {});
+
 /// Builds the tables that the first batch would. Single rows use them but never build them, and for
 /// shallow trees with many classes are about twice as quick with them.
 void warm_up(const Forest& forest);

@@ -54,6 +54,10 @@ size_t bagwood_width(const bagwood_model* model) {
   return model != nullptr ? model->model.forest().shape().width() : 0;
 }
 
+size_t bagwood_outputs(const bagwood_model* model) {
+  return model != nullptr ? model->model.forest().shape().outputs : 0;
+}
+
 int bagwood_is_classifier(const bagwood_model* model) {
   return static_cast<int>(model != nullptr && model->model.forest().shape().is_classifier());
 }

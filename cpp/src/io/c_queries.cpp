@@ -35,6 +35,13 @@ int bagwood_query(const bagwood_model* model, const bagwood_table* table, const 
   });
 }
 
+int bagwood_predict_classes(const bagwood_model* model, const bagwood_table* table, int threads,
+                            int64_t* classes) {
+  const bool has_rows = table != nullptr && (classes != nullptr || table->table().rows() == 0);
+  return guarded(model != nullptr && has_rows,
+                 [&] { model->model.predict_classes(table->table(), classes, {threads, {}}); });
+}
+
 int bagwood_predict_quantiles(const bagwood_model* model, const bagwood_table* table,
                               const double* levels, size_t count, int threads, double* quantiles) {
   return bagwood_query(model, table, "quantiles", levels, count, threads, quantiles);

@@ -187,6 +187,14 @@ void Model::predict(const Table& rows, double* predictions, const Execution& exe
   });
 }
 
+void Model::predict_classes(const Table& rows, std::int64_t* classes,
+                            const Execution& execution) const {
+  check_categories(rows);
+  naming_infinity(description(), [&] {
+    bagwood::predict_classes(forest_, rows, classes, description().voting, execution);
+  });
+}
+
 void Model::predict(const Table& rows, const Query& query, double* results,
                     const Execution& execution) const {
   check_categories(rows);

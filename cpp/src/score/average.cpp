@@ -193,8 +193,7 @@ void average_trees(const Batch& batch, double* predictions, Voting voting,
 
 void predict(const Forest& forest, const Table& features, double* predictions, Voting voting,
              const Execution& execution) {
-  constexpr std::size_t kMostRowByRow = 8;
-  if (features.rows() > (features.is_sparse() ? 1 : kMostRowByRow)) {
+  if (!is_scored_by_row(features)) {
     return average_trees({forest, features}, predictions, voting, execution);
   }
   check_voting(forest, voting);

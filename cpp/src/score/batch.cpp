@@ -16,7 +16,7 @@ namespace {
 struct Plan {
   std::size_t threads;
   std::size_t block_rows;
-  std::size_t trees_together = 1;
+  std::size_t trees_together = 1;  ///< At least.
 };
 
 /// A tree is loaded once a block, and the block is read once a tree. So a block fits the cache,
@@ -48,13 +48,88 @@ Plan plan_blocks(const Batch& batch, const Execution& execution) {
   // Whole tiles would leave the threads of a small batch with uneven shares.
   const std::size_t step =
       blocks == threads && share < 8 * tile ? divide_up<std::size_t>(tile, 4) : tile;
-  const std::size_t block_rows = std::min(rows, round_up(share, step));
-
-  // Few rows go through several trees at once, so that there are always enough walkers. Small trees
-  // do too, so that each sum is read and written once for them all.
-  const std::size_t together = is_small ? 4 : 1;
-  return {threads, block_rows, std::max(together, 1024 / block_rows / together * together)};
+  // Small trees go together, so that each sum is read and written once for them all.
+  return {threads, std::min(rows, round_up(share, step)), is_small ? 4U : 1U};
 }
+
+/// One thread's way through its blocks.
+class BlockWalker {
+ public:
+  BlockWalker(const Batch& batch, const Plan& plan, Visitor& visitor)
+      : batch_(batch),
+        plan_(plan),
+        visitor_(visitor),
+        shortcuts_(Shortcuts::if_ready(batch.forest)),
+        encoder_(batch.table, batch.forest.shape()) {}
+
+  void walk(Block block, Worker& worker) {
+    const Forest& forest = batch_.forest;
+    encoder_.encode(block.first, block.count);
+    visitor_.begin(block);
+    rows_.resize(block.count);
+    std::iota(rows_.begin(), rows_.end(), 0);
+    for (std::size_t tree = 0; tree < forest.size();) {
+      if (batch_.voters != nullptr) {
+        choose_voters(batch_.voters[tree], block);
+      } else if (!drop_rows(tree)) {
+        break;
+      }
+      const bool uses_top_nodes =
+          shortcuts_ != nullptr && batch_.voters == nullptr && rows_.size() >= 16;
+      encoder_.rank_for(forest.tree(tree));
+      const Walk walk{forest,
+                      encoder_,
+                      span_of(rows_),
+                      tree,
+                      std::min(trees_together(), forest.size() - tree),
+                      uses_top_nodes ? shortcuts_->top_nodes.data() : nullptr};
+      find_leaves_(walk, leaves_.reserve(std::max(walk.trees * rows_.size(), kLeastWalkers)));
+      visitor_.arrive_together({tree, walk.trees, block, walk.rows, leaves_.data()});
+      worker.check();
+      tree += walk.trees;
+    }
+    visitor_.end(block, worker);
+  }
+
+ private:
+  static constexpr std::size_t kLeastWalkers = 1024;
+
+  void choose_voters(const RowSet& voters, Block block) {
+    rows_.resize(block.count);
+    std::size_t count = 0;
+    for (std::uint32_t row = 0; row < block.count; ++row) {
+      rows_[count] = row;
+      count += static_cast<std::size_t>(voters.contains(block.first + row));
+    }
+    rows_.resize(count);
+    encoder_.choose(span_of(rows_));
+  }
+
+  /// Returns whether any row is left.
+  bool drop_rows(std::size_t trees_done) {
+    const std::size_t before = rows_.size();
+    visitor_.drop_rows(trees_done, rows_);
+    if (rows_.size() < before) encoder_.choose(span_of(rows_));
+    return !rows_.empty();
+  }
+
+  /// Few rows go through several trees at once, so that there are always enough walkers.
+  std::size_t trees_together() const {
+    const Shape& shape = batch_.forest.shape();
+    if (batch_.voters != nullptr || (shape.categories && shape.categories->any_ranked)) return 1;
+    const std::size_t least = plan_.trees_together;
+    return std::max(least, kLeastWalkers / rows_.size() / least * least);
+  }
+
+  const Batch& batch_;
+  const Plan& plan_;
+  Visitor& visitor_;
+  const Shortcuts* shortcuts_;
+  RowEncoder encoder_;
+  decltype(&baseline::find_leaves) find_leaves_ = BAGWOOD_KERNEL(find_leaves);
+  std::vector<std::uint32_t> rows_;  ///< Those that walk, numbered from the block's first.
+  Buffer<const Node*> leaves_;
+};
 
 }  // namespace
 
@@ -72,49 +147,17 @@ void check_table(const Forest& forest, const Table& table) {
 
 void walk_batch(const Batch& batch, const Execution& execution,
                 const std::function<std::unique_ptr<Visitor>()>& make_visitor) {
-  const Forest& forest = batch.forest;
-  const Table& table = batch.table;
-  const RowSet* voters = batch.voters;
-  check_table(forest, table);
-  if (table.rows() == 0) return;
+  check_table(batch.forest, batch.table);
+  const std::size_t rows = batch.table.rows();
+  if (rows == 0) return;
   const Plan plan = plan_blocks(batch, execution);
-  const Shortcuts* shortcuts = Shortcuts::of(forest);
-  const bool uses_top_nodes = shortcuts != nullptr && voters == nullptr && plan.block_rows >= 16;
-  const auto find_leaves = BAGWOOD_KERNEL(find_leaves);
-
-  const bool has_orders = forest.shape().categories && forest.shape().categories->any_ranked;
-  const std::size_t group =
-      voters != nullptr || has_orders ? 1 : std::min(forest.size(), plan.trees_together);
-  const std::size_t blocks = divide_up(table.rows(), plan.block_rows);
-  run_parallel(blocks, plan.threads, execution, [&](Worker& worker) {
+  warm_up(batch.forest);
+  run_parallel(divide_up(rows, plan.block_rows), plan.threads, execution, [&](Worker& worker) {
     const std::unique_ptr<Visitor> visitor = make_visitor();
-    RowEncoder encoder(table, forest.shape());
-    std::vector<std::uint32_t> rows(plan.block_rows);
-    std::iota(rows.begin(), rows.end(), 0);
-    const Buffer<const Node*> leaves(group * plan.block_rows);
+    BlockWalker walker(batch, plan, *visitor);
     for (std::size_t index = 0; worker.next(index);) {
       const std::size_t first = index * plan.block_rows;
-      const Block block{first, std::min(plan.block_rows, table.rows() - first)};
-      encoder.encode(block.first, block.count);
-      visitor->begin(block);
-      for (std::size_t tree = 0; tree < forest.size(); tree += group) {
-        std::size_t walking = voters != nullptr ? 0 : block.count;
-        for (std::uint32_t row = 0; voters != nullptr && row < block.count; ++row) {
-          rows[walking] = row;
-          walking += static_cast<std::size_t>(voters[tree].contains(first + row));
-        }
-        encoder.rank_for(forest.tree(tree));
-        const Walk walk{forest,
-                        encoder,
-                        {rows.data(), walking},
-                        tree,
-                        std::min(group, forest.size() - tree),
-                        uses_top_nodes ? shortcuts->top_nodes.data() : nullptr};
-        find_leaves(walk, leaves.data());
-        visitor->arrive_together({tree, walk.trees, block, walk.rows, leaves.data()});
-        worker.check();
-      }
-      visitor->end(block, worker);
+      walker.walk({first, std::min(plan.block_rows, rows - first)}, worker);
     }
   });
 }

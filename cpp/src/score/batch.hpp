@@ -63,6 +63,10 @@ class Visitor {
   virtual void arrive_together(const Arrivals& arrivals) {
     for (std::size_t i = 0; i < arrivals.trees; ++i) arrive(arrivals.only(i));
   }
+
+  /// May remove, from the rows that are walking, some that need no more trees. Not with voters.
+  virtual void drop_rows(std::size_t /*trees_done*/, std::vector<std::uint32_t>& /*rows*/) {}
+
   virtual void end(Block /*block*/, Worker& /*worker*/) {}
 };
 

@@ -7,6 +7,11 @@
 
 namespace bagwood {
 
+/// Whether the table has so few rows that each is better scored alone.
+inline bool is_scored_by_row(const Table& table) {
+  return table.rows() <= (table.is_sparse() ? 1 : 8);
+}
+
 /// The same bits as a batch gives. The table has the forest's columns.
 void predict_one(const Forest& forest, const Table& table, std::size_t row, Voting voting,
                  double* prediction);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <numeric>
 
 #include "bagwood/error.hpp"
 #include "score/keys.hpp"
@@ -18,31 +19,41 @@ RowEncoder::RowEncoder(const Table& table, const Shape& shape)
     : table_(table), shape_(shape), slots_(shape.split_features() + 1) {}
 
 void RowEncoder::encode(std::size_t first, std::size_t count) {
-  for (const std::size_t index : copied_) columns_[index] = nullptr;
-  copied_.clear();
-  column_memory_.clear();
   if (table_.is_sparse()) {
     encode_sparse(first, count);
   } else {
     encode_dense(first, count);
   }
+  if (all_.size() < count) {
+    all_.resize(count);
+    std::iota(all_.begin(), all_.end(), 0);
+  }
+  choose({all_.data(), count});
+}
+
+void RowEncoder::choose(Span<std::uint32_t> rows) {
+  chosen_ = rows;
+  for (const std::size_t index : copied_) columns_[index] = nullptr;
+  copied_.clear();
+  column_memory_.clear();
 }
 
 void RowEncoder::rank_for(const Tree& tree) {
   const EncodedRows rows = rows_;
+  const Span<std::uint32_t> chosen = chosen_;
   for (const Order order : tree.orders) {
     const OrderKeys ranks = tree.keys_of(order);
     const std::size_t slot = order.feature + 1;
     const std::uint32_t* numbers = numbers_[slot].data();
     std::int32_t* if_right = claim_column(2 * slot);
     std::int32_t* if_left = claim_column(2 * slot + 1);
-    std::uint32_t* to = rows.keys + 2 * slot;
-    for (std::size_t row = 0; row < rows.count; ++row, to += rows.stride) {
+    for (std::size_t i = 0; i < chosen.size; ++i) {
+      const std::size_t row = chosen[i];
       const std::uint32_t key = ranks[numbers[row]];
       const std::uint32_t pair[] = {key, missing_left(key)};
-      std::memcpy(to, pair, sizeof pair);
-      if_right[row] = signed_key(pair[0]);
-      if_left[row] = signed_key(pair[1]);
+      std::memcpy(rows.keys + row * rows.stride + 2 * slot, pair, sizeof pair);
+      if_right[i] = signed_key(pair[0]);
+      if_left[i] = signed_key(pair[1]);
     }
   }
 }
@@ -51,9 +62,9 @@ std::int32_t* RowEncoder::claim_column(std::size_t index) {
   if (columns_.empty()) columns_.resize(2 * slots_);
   std::int32_t*& column = columns_[index];
   if (column == nullptr) {
-    const std::size_t size = round_up(rows_.count, kTileRows);
+    const std::size_t size = round_up(chosen_.size, kTileRows);
     column = column_memory_.take(size);
-    std::fill(column + rows_.count, column + size, 0);
+    std::fill(column + chosen_.size, column + size, 0);
     copied_.push_back(index);
   }
   return column;
@@ -63,9 +74,10 @@ const std::int32_t* RowEncoder::copy_column(std::uint32_t index) {
   const EncodedRows rows = rows_;
   std::int32_t* column = claim_column(index);
   const bool is_masked = shape_.categories && shape_.categories->shift_bits[index] != 0;
-  for (std::size_t row = 0; row < rows.count; ++row) {
-    const std::uint32_t key = rows.keys[row * rows.stride + index];
-    column[row] = signed_key(is_masked ? static_cast<std::uint32_t>(key != 0) << key % 32 : key);
+  const Span<std::uint32_t> chosen = chosen_;
+  for (std::size_t i = 0; i < chosen.size; ++i) {
+    const std::uint32_t key = rows.keys[chosen[i] * rows.stride + index];
+    column[i] = signed_key(is_masked ? static_cast<std::uint32_t>(key != 0) << key % 32 : key);
   }
   return column;
 }

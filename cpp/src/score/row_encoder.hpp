@@ -39,16 +39,19 @@ class RowEncoder {
   /// The table is dense or CSR.
   RowEncoder(const Table& table, const Shape& shape);
 
-  /// Replaces the encoded rows. Throws InfiniteValue.
+  /// Replaces the encoded rows, and chooses them all. Throws InfiniteValue.
   void encode(std::size_t first, std::size_t count);
 
-  /// Gives the features that have many categories the keys of this tree's orders.
+  /// Names the encoded rows that will walk. The list must stay as it is while they do.
+  void choose(Span<std::uint32_t> rows);
+
+  /// In the chosen rows, gives the features that have many categories the keys of a tree's orders.
   void rank_for(const Tree& tree);
 
   const Table& table() const { return table_; }
   const EncodedRows& rows() const { return rows_; }
 
-  /// One slot of all the rows, as the top nodes read it: signed, padded to kTileRows, and with a
+  /// One slot of the chosen rows, as the top nodes read it: signed, padded to kTileRows, and with a
   /// bit for a category that masks hold. `selector` is a link without its offset. A slot is copied
   /// when it is first asked for.
   const std::int32_t* column(std::uint32_t selector) {
@@ -70,6 +73,8 @@ class RowEncoder {
   const Shape& shape_;
   std::size_t slots_;
   EncodedRows rows_;
+  Span<std::uint32_t> chosen_;
+  std::vector<std::uint32_t> all_;  ///< 0, 1, 2 and so on.
   Buffer<std::uint32_t> keys_;
   Buffer<std::uint32_t> pairs_;
   std::vector<Buffer<std::uint32_t>> numbers_;  ///< By slot, for features that trees rank.

@@ -6,7 +6,8 @@
 
 namespace bagwood {
 
-Shortcuts::Shortcuts(const Forest& forest) {
+Shortcuts::Shortcuts(const Forest& forest)
+    : leaves_are_probabilities(forest.shape().is_classifier()) {
   constexpr std::size_t kMostCells = std::size_t{1} << 22;
   const std::size_t width = forest.shape().width();
   row_stride = round_up<std::size_t>(width, 4);
@@ -18,6 +19,9 @@ Shortcuts::Shortcuts(const Forest& forest) {
     top_nodes.emplace_back(tree, forest.shape());
     nodes += tree.nodes.size;
     shares += tree.shares.size;
+    leaves_are_probabilities = leaves_are_probabilities &&
+                               std::all_of(tree.values.begin(), tree.values.end(),
+                                           [](double value) { return value >= 0 && value <= 1; });
   }
   // Half the nodes are leaves, and reading a share costs about as much as adding 8 cells.
   if (nodes * row_stride > kMostCells || 3 * shares < nodes || 32 * shares < nodes * width) return;

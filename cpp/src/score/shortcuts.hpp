@@ -23,6 +23,9 @@ struct Shortcuts {
 
   std::vector<TopNodes> top_nodes;
 
+  /// Whether it is a classifier whose leaves hold only numbers from 0 to 1.
+  bool leaves_are_probabilities;
+
   /// Where small trees have many classes in a leaf, adding a whole row of probabilities is quicker
   /// than reading the list. For each tree, such a row for each node; or else empty.
   std::vector<const double*> leaf_rows;

@@ -77,7 +77,7 @@ class Pool {
     next_row_ += count;
   }
 
-  /// Takes the next tile of rows through the top nodes, which are used only when all the rows walk.
+  /// Takes the next tile of rows through the top nodes.
   template <std::size_t Tile>
   BAGWOOD_NOINLINE void add_from_top_nodes() {
     const TopNodes& top = walk_.top_nodes[walk_.first_tree + next_tree_];
@@ -110,8 +110,8 @@ class Pool {
 
     const std::size_t count = std::min(Tile, walk_.rows.size - next_row_);
     const auto stride = static_cast<std::uint32_t>(encoded_.stride);
-    const auto row = static_cast<std::uint32_t>(next_row_);
-    const auto result = static_cast<std::uint32_t>(next_tree_ * walk_.rows.size + row);
+    const std::uint32_t* rows = walk_.rows.data + next_row_;
+    const auto result = static_cast<std::uint32_t>(next_tree_ * walk_.rows.size + next_row_);
     const Node* const* nodes = top.exits.data();
     if (count < Tile) going_on &= (1U << count) - 1;
     if (going_on != ~0U >> (32 - Tile)) {
@@ -124,7 +124,7 @@ class Pool {
     Walker* next = walkers_ + size_;
     for (; going_on != 0; going_on &= going_on - 1) {
       const std::uint32_t i = __builtin_ctz(going_on);
-      *next++ = {nodes[static_cast<std::uint32_t>(exits[i])], (row + i) * stride, result + i};
+      *next++ = {nodes[static_cast<std::uint32_t>(exits[i])], rows[i] * stride, result + i};
     }
     size_ = next - walkers_;
     next_row_ += count;

@@ -17,7 +17,7 @@ namespace bagwood {
 struct Walk {
   const Forest& forest;
   RowEncoder& encoder;
-  Span<std::uint32_t> rows;  ///< Numbered from the first encoded row.
+  Span<std::uint32_t> rows;  ///< Among the encoder's chosen rows, and all of them for top nodes.
   std::size_t first_tree;
   std::size_t trees = 1;
   const TopNodes* top_nodes = nullptr;  ///< For every tree, or null to walk from the roots.

@@ -48,9 +48,15 @@ def predictions(side_by_side: Floats, classes: Sequence[Array]) -> Array:
     scores = by_output(side_by_side, classes)
     if not classes:
         return np.asarray(scores)
+    each = scores if len(classes) > 1 else [scores]
+    return labels_at(np.stack([one.argmax(axis=1) for one in each], axis=1), classes)
+
+
+def labels_at(indices: Array, classes: Sequence[Array]) -> Array:
+    """The labels of classes that are numbered within each output, as rows by outputs."""
     if len(classes) == 1:
-        return np.asarray(classes[0].take(_core.most_probable(scores)))
-    columns = [own.take(_core.most_probable(one)) for own, one in zip(classes, scores, strict=True)]
+        return np.asarray(classes[0].take(indices[:, 0]))
+    columns = [own.take(one) for own, one in zip(classes, indices.T, strict=True)]
     is_mixed = len({column.dtype.kind for column in columns}) > 1
     return np.stack(columns, axis=1, dtype=object if is_mixed else None)
 

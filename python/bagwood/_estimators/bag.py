@@ -15,7 +15,7 @@ from sklearn.utils.metadata_routing import (
 from sklearn.utils.validation import has_fit_parameter
 
 from bagwood import _parameters
-from bagwood._data.signature import Signature, predictions
+from bagwood._data.signature import Signature
 from bagwood._estimators.ensemble import Ensemble
 from bagwood._fitting import catalog
 from bagwood._fitting.context import Job
@@ -87,8 +87,7 @@ class Bag(Ensemble):
         ndarray of shape (n_rows,), or (n_rows, n_outputs) with several outputs
             A classifier gives the most probable class, and a tie goes to the first.
         """
-        state = self.__bagwood_state__()
-        return predictions(state.average(X, self._routed("predict", params)), state.classes)
+        return self.__bagwood_state__().predict(X, self._routed("predict", params))
 
     @property
     def estimators_features_(self) -> list[Array]:

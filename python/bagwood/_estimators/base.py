@@ -10,7 +10,6 @@ from sklearn.utils import Tags
 
 from bagwood import _core, _parameters
 from bagwood._data.plain import VERSION, check_version
-from bagwood._data.signature import predictions
 from bagwood._estimators.sklearn_bases import BaseEstimator, ClassifierMixin, RegressorMixin
 from bagwood._exchange import files as _files
 from bagwood._exchange import pickles as _pickles
@@ -87,8 +86,7 @@ class Estimator(BaseEstimator):
         ndarray of shape (n_rows,), or (n_rows, n_outputs) with several outputs
             A classifier gives the most probable class, and a tie goes to the first.
         """
-        state = self.__bagwood_state__()
-        return predictions(state.average(X), state.classes)
+        return self.__bagwood_state__().predict(X)
 
     def save(self, path: Path, compress: bool = False) -> None:
         """Write the model to one file, for `bagwood.load`, `Scorer`, C++ and C.

@@ -7,7 +7,6 @@ from sklearn.base import clone
 from sklearn.utils import Bunch, metadata_routing
 
 from bagwood import _parameters
-from bagwood._data.signature import predictions
 from bagwood._data.targets import read_weights
 from bagwood._estimators.base import Estimator, TreeParameters
 from bagwood._fitting import catalog
@@ -87,8 +86,7 @@ class Tree(TreeParameters, Estimator):
         ndarray of shape (n_rows,), or (n_rows, n_outputs) with several outputs
             A classifier gives the most probable class, and a tie goes to the first.
         """
-        state = self.__bagwood_state__()
-        return predictions(state.average(X), state.classes)
+        return self.__bagwood_state__().predict(X)
 
     def apply(self, X: Data, check_input: bool = True) -> Array:
         """Find the leaf that each row reaches.

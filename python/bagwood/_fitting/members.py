@@ -9,7 +9,7 @@ import numpy as np
 
 from bagwood import _core
 from bagwood._data.features import Features
-from bagwood._data.signature import Signature
+from bagwood._data.signature import Signature, labels_at, predictions
 from bagwood._fitting import provenance as _provenance
 from bagwood._fitting.provenance import FitSettings, Provenance
 from bagwood._types import Array, Floats
@@ -51,6 +51,10 @@ class Members(ABC):
     @abstractmethod
     def average(self, batch: Batch) -> Floats:
         """The model's prediction, as rows by width."""
+
+    def predict(self, batch: Batch) -> Array:
+        """The values, or the most probable classes, as users get them."""
+        return predictions(self.average(batch), batch.signature.classes)
 
     @abstractmethod
     def each(self, batch: Batch) -> Floats:
@@ -118,6 +122,14 @@ class NativeMembers(Members):
     def average(self, batch: Batch) -> Floats:
         with batch.features.table() as table:
             return self._forest.predict(table, batch.signature.is_hard, batch.features.threads)
+
+    def predict(self, batch: Batch) -> Array:
+        signature = batch.signature
+        if not signature.classes:
+            return super().predict(batch)
+        with batch.features.table() as table:
+            indices = self._forest.predict_classes(table, signature.is_hard, batch.features.threads)
+        return labels_at(indices, signature.classes)
 
     def each(self, batch: Batch) -> Floats:
         with batch.features.table() as table:

@@ -113,6 +113,10 @@ class FittedState:
         """Predict rows by width: each output's value, or all the probabilities side by side."""
         return self.members.average(self.batch(self.match(X), params))
 
+    def predict(self, X: Data, params: Mapping[str, Any] | None = None) -> Array:
+        """Predict each row's values or classes, as users get them."""
+        return self.members.predict(self.batch(self.match(X, stacklevel=4), params))
+
     def query(self, X: Data, output: str, arguments: Sequence[float]) -> Floats:
         """Predict a further output of this kind of forest, by its name, as rows by numbers."""
         features = self.match(X)

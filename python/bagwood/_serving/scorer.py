@@ -11,7 +11,7 @@ import numpy as np
 from bagwood import _core, _parameters, _threads
 from bagwood._data import plain as _plain
 from bagwood._data.features import Features
-from bagwood._data.signature import Signature, by_output, outlier_labels, predictions
+from bagwood._data.signature import Signature, by_output, labels_at, outlier_labels, predictions
 from bagwood._data.times import read_times
 from bagwood._data.values import simplify
 from bagwood._serving import rows as _rows
@@ -22,6 +22,10 @@ _FLOATS = (np.dtype(np.float32), np.dtype(np.float64))
 
 # Up to this many dicts are scored sooner one by one than as a table.
 _FEW_DICTS = 64
+
+
+def _is_few_dicts(X: Data) -> bool:
+    return isinstance(X, list | tuple) and 0 < len(X) <= _FEW_DICTS and isinstance(X[0], Mapping)
 
 
 class Scorer:
@@ -181,7 +185,15 @@ class Scorer:
         -------
         ndarray of shape (n_rows,), or (n_rows, n_outputs) with several outputs
         """
-        return self._predictions(self._scores(X, n_jobs))
+        signature = self._signature
+        if not signature.classes or _is_few_dicts(X):
+            return self._predictions(self._scores(X, n_jobs))
+        if self._is_ready(X):
+            indices = self._model.predict_classes(X, _parameters.threads(n_jobs))
+        else:
+            with self._table(X, n_jobs) as (table, threads):
+                indices = self._forest.predict_classes(table, signature.is_hard, threads)
+        return labels_at(indices, signature.classes)
 
     def predict_proba(self, X: Data, n_jobs: int | None = None) -> Any:
         """Predict the probability of each class for each row.
@@ -435,13 +447,16 @@ class Scorer:
             self._model.check_categories(table)
             yield table, features.threads
 
+    def _is_ready(self, X: Data) -> bool:
+        """Whether the core can take X as it is."""
+        is_floats = type(X) is np.ndarray and X.dtype in _FLOATS
+        return is_floats and not self._signature.schema and X.shape[1:] == (self._signature.size,)
+
     def _scores(self, X: Data, n_jobs: int | None) -> Array:
-        signature = self._signature
-        is_ready = type(X) is np.ndarray and X.dtype in _FLOATS and not signature.schema
-        if is_ready and X.shape[1:] == (signature.size,):
+        if self._is_ready(X):
             return self._model.predict(X, _parameters.threads(n_jobs))
-        if isinstance(X, list | tuple) and 0 < len(X) <= _FEW_DICTS and isinstance(X[0], Mapping):
+        if _is_few_dicts(X):
             with suppress(ValueError):  # As a table, the error gives the row's number.
                 return np.array([self._row.scores(row) for row in X])
         with self._table(X, n_jobs) as (table, threads):
-            return self._forest.predict(table, signature.is_hard, threads)
+            return self._forest.predict(table, self._signature.is_hard, threads)
