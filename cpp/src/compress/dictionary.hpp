@@ -5,7 +5,6 @@
 #pragma once
 
 #include <cstdint>
-#include <unordered_map>
 #include <vector>
 
 #include "compress/entropy.hpp"
@@ -14,27 +13,36 @@ namespace bagwood::compress {
 
 inline Context index_context(std::size_t size) { return by_width(kIndex, kNode - kIndex, size); }
 
-/// It is given the same values twice: before write() it counts them, and after it codes them.
+/// It is given the same values twice, in the same order. It collects them, and after count() and
+/// write() it codes them.
 class DictionaryWriter {
  public:
-  std::size_t size() const { return entries_.size(); }
-
-  /// The value's index, or 0 while it is counting.
+  /// The value's index, or 0 while it is collecting.
   std::uint64_t look_up(std::uint64_t value) {
-    if (is_written_) return entries_.at(value);
-    ++entries_[value];
+    if (is_written_) return given_[coded_++];
+    given_.push_back(value);
     return 0;
   }
 
   void put(Encoder& encoder, std::uint64_t value) {
-    encoder.put(index_context(size()), look_up(value));
+    encoder.put(index_context(entries_.size()), look_up(value));
   }
+
+  /// Finds the distinct values, and returns how many they are.
+  std::size_t count();
 
   /// Returns the values in the order of their indices.
   std::vector<std::uint64_t> write(Encoder& encoder);
 
  private:
-  std::unordered_map<std::uint64_t, std::uint64_t> entries_;  ///< Counts, and then indices.
+  struct Entry {
+    std::uint64_t value;
+    std::uint64_t count;
+  };
+
+  std::vector<Entry> entries_;
+  std::vector<std::uint64_t> given_;  ///< Each value in turn, then its entry, and last its index.
+  std::size_t coded_ = 0;
   bool is_written_ = false;
 };
 

@@ -20,9 +20,9 @@ struct Dictionaries {
   std::unordered_map<std::uint64_t, DictionaryWriter> thresholds;  ///< By the type of a split.
 
   void write(Encoder& encoder) {
-    std::size_t entries = types.size();
-    for (const DictionaryWriter& one : shared) entries += one.size();
-    for (const auto& [type, one] : thresholds) entries += one.size();
+    std::size_t entries = types.count();
+    for (DictionaryWriter& one : shared) entries += one.count();
+    for (auto& [type, one] : thresholds) entries += one.count();
     encoder.put(kCount, entries);
     for (DictionaryWriter& one : shared) one.write(encoder);
     for (const std::uint64_t type : types.write(encoder)) {
@@ -208,7 +208,7 @@ void put_trees(Encoder& encoder, const Forest& forest, Worker& worker) {
   const Shape& shape = forest.shape();
   Dictionaries dictionaries;
   for (std::size_t index = 0; index < forest.size(); ++index) {
-    Encoder unused;  // This pass only counts the values.
+    Encoder unused;  // This pass only collects the values.
     TreeEncoder(unused, dictionaries, shape, forest.tree(index)).put_tree();
     worker.check();
   }
