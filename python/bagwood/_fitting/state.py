@@ -115,7 +115,7 @@ class FittedState:
 
     def predict(self, X: Data, params: Mapping[str, Any] | None = None) -> Array:
         """Predict each row's values or classes, as users get them."""
-        return self.members.predict(self.batch(self.match(X, stacklevel=4), params))
+        return self.members.predict(self.batch(self.match(X), params))
 
     def query(self, X: Data, output: str, arguments: Sequence[float]) -> Floats:
         """Predict a further output of this kind of forest, by its name, as rows by numbers."""
