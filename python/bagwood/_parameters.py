@@ -69,12 +69,13 @@ def feature_amount(value: Any) -> Amount:
     return amount("max_features", value)
 
 
-def threads(n_jobs: Any) -> int:
+def threads(n_jobs: Any, rows: float = inf) -> int:
+    """Asking joblib for the default takes longer than scoring a few `rows` on one thread."""
     if n_jobs is None:
-        return default_threads()
-    if integer("n_jobs", n_jobs) == 0:
+        return 1 if rows <= 8 else default_threads()
+    if (count := integer("n_jobs", n_jobs)) == 0:
         refuse("n_jobs", "None or an int other than 0", n_jobs)
-    return max(-(2**16), min(int(n_jobs), 2**16))
+    return count if abs(count) < 2**16 else 2**16 if count > 0 else -(2**16)
 
 
 def seed(random_state: Any) -> int:

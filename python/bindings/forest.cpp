@@ -6,23 +6,34 @@
 namespace bagwood::python {
 namespace {
 
-void register_scoring(py::class_<Forest>& forests) {
+const Table& as_table(const Table& table) { return table; }
+Table as_table(const py::array& matrix) { return table_of(matrix); }
+
+/// `Rows` may be a plain matrix, since making its Table in Python takes longer than scoring a row.
+template <class Rows>
+void register_predictions(py::class_<Forest>& forests) {
   forests
       .def("predict",
-           [](const Forest& forest, const Table& table, bool hard, int threads) {
+           [](const Forest& forest, const Rows& rows, bool hard, int threads) {
+             const Table& table = as_table(rows);
              return filled<double>({table.rows(), forest.shape().width()}, threads,
                                    [&](double* out, const Execution& how) {
                                      predict(forest, table, out, voting_of(hard), how);
                                    });
            })
-      .def("predict_classes",
-           [](const Forest& forest, const Table& table, bool hard, int threads) {
-             return filled<std::int64_t>({table.rows(), forest.shape().outputs}, threads,
-                                         [&](std::int64_t* out, const Execution& how) {
-                                           predict_classes(forest, table, out, voting_of(hard),
-                                                           how);
-                                         });
-           })
+      .def("predict_classes", [](const Forest& forest, const Rows& rows, bool hard, int threads) {
+        const Table& table = as_table(rows);
+        return filled<std::int64_t>({table.rows(), forest.shape().outputs}, threads,
+                                    [&](std::int64_t* out, const Execution& how) {
+                                      predict_classes(forest, table, out, voting_of(hard), how);
+                                    });
+      });
+}
+
+void register_scoring(py::class_<Forest>& forests) {
+  register_predictions<py::array>(forests);
+  register_predictions<Table>(forests);
+  forests
       .def("predict_out_of_bag",
            [](const Forest& forest, const Table& table, const Sampler& sampler, bool hard,
               int threads) {
@@ -74,7 +85,6 @@ void register_forest(py::module_& module) {
       .def("member", &Forest::member)
       .def_static("merge", &Forest::merge)
       .def("move_features", &move_features, py::call_guard<ReleasedGil>())
-      .def("with_category_values", &Forest::with_category_values)
       .def("feature_importances",
            [](const Forest& forest, int threads) {
              return to_array(run(

@@ -43,25 +43,6 @@ void register_model(py::module_& module) {
             run(1, [&](const Execution& how) { model.save(path, saving, how); });
           },
           py::arg("path"), py::arg("compress") = false)
-      .def("to_bytes",
-           [](const Model& model) {
-             return py::bytes(without_gil([&] { return model.to_bytes(); }));
-           })
-      .def("predict",
-           [](const Model& model, const py::array& matrix, int threads) {
-             const Table table = table_of(matrix);
-             return filled<double>(
-                 {table.rows(), model.forest().shape().width()}, threads,
-                 [&](double* out, const Execution& how) { model.predict(table, out, how); });
-           })
-      .def("predict_classes",
-           [](const Model& model, const py::array& matrix, int threads) {
-             const Table table = table_of(matrix);
-             return filled<std::int64_t>({table.rows(), model.forest().shape().outputs}, threads,
-                                         [&](std::int64_t* out, const Execution& how) {
-                                           model.predict_classes(table, out, how);
-                                         });
-           })
       .def("forest", [](const Model& model) { return model.forest(); })
       .def("is_hard", [](const Model& model) { return model.description().voting == Voting::hard; })
       .def("labels", [](const Model& model) { return model.description().labels; })

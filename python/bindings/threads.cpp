@@ -98,9 +98,6 @@ double call_for_number(py::handle function, py::handle argument) {
 }
 
 void register_threads(py::module_& module) {
-  module.def(
-      "count_threads", [](int threads) { return count_threads(within_limit(threads)); },
-      py::arg("threads"));
   module.def("available_threads", &bagwood_get_threads,
              R"(The number of threads that a call uses by default.
 

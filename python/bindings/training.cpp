@@ -58,7 +58,6 @@ void register_training(py::module_& module) {
   module.attr("MAX_TREES") = kMaxTrees;
   module.attr("MAX_ROWS") = kMaxRows;
   module.attr("MAX_COLUMNS") = kMaxColumns;
-  module.attr("MAX_CATEGORIES") = kMaxCategories;
   module.def("train", &train_forest, py::arg("table"), py::arg("y"), py::arg("classes"),
              py::arg("options"), py::arg("sampling"), py::arg("weights"), py::arg("threads"),
              py::arg("progress"));

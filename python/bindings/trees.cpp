@@ -99,6 +99,7 @@ void register_trees(py::module_& module, py::class_<Forest>& forests) {
       .def_readonly("classes", &Shape::classes)
       .def_readonly("rounds_to_float", &Shape::rounds_to_float)
       .def_readonly("id_columns", &Shape::id_columns)
+      .def("split_features", &Shape::split_features)
       .def("is_oblique", &Shape::is_oblique)
       .def("derived_features", &derived_features)
       .def("zone_of",
@@ -114,7 +115,7 @@ void register_trees(py::module_& module, py::class_<Forest>& forests) {
       });
 
   module.def("import_tree", &import_arrays);
-  forests.def("shape", [](const Forest& forest) { return forest.shape(); })
+  forests.def("shape", &Forest::shape, py::return_value_policy::reference_internal)
       .def("node_arrays", &node_arrays)
       .def("flat_tree", &flat_arrays)
       .def("left_categories",

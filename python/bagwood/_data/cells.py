@@ -32,6 +32,11 @@ def naming(subject: str) -> Iterator[None]:
         raise with_subject(subject, error) from None
 
 
+def is_numeric(column: Any) -> bool:
+    """Whether it is a plain vector of numbers, which needs no reading."""
+    return type(column) is np.ndarray and column.ndim == 1 and column.dtype.kind in "biuf"
+
+
 def native(numbers: Array) -> Array:
     """Numbers in a type that the core reads where it lies."""
     kind, size = numbers.dtype.kind, numbers.dtype.itemsize

@@ -13,13 +13,14 @@ from bagwood import _core
 from bagwood._core import Kind, Table
 from bagwood._data import cells as _cells
 from bagwood._data import frames as _frames
-from bagwood._data.cells import native
+from bagwood._data.cells import is_numeric, native
 from bagwood._data.schema import NUMBERS, Column, Columns
 from bagwood._data.values import CellError
 from bagwood._types import Array, Data
 
-# Up to this many rows, pandas gives a frame as Python objects sooner than it gives its columns.
-_FEW_ROWS = 24
+# Up to so many rows, pandas gives a frame as one matrix sooner than it gives its columns.
+_FEW_ROWS_OF_NUMBERS = 100
+_FEW_ROWS_OF_OBJECTS = 24
 
 # A column's numbers, and for times with written offsets each row's offset from UTC.
 Encoded = tuple[Array, Array | None]
@@ -50,6 +51,7 @@ class Features:
         self.threads = 1  # For reading its columns, counted as the core counts them.
         self.refuses_unknown = False  # Whether text that is no known category is an error.
         self._given = X
+        self._is_pandas = self.labels is not None and _frames.is_pandas(X)
         self._positions: list[int] | None = None  # Of its columns in `_given`, if they differ.
         self._names: Sequence[Hashable] | None = None  # For errors, if X has no labels of its own.
         self._encoded: list[Encoded] | None = None
@@ -74,19 +76,14 @@ class Features:
         features._names = labels
         return features
 
-    @cached_property
+    @property
     def data(self) -> Data:
         """X in its own type, with just these columns."""
-        if self._positions is None:
-            return self._given
-        return _frames.take_columns(self._given, self._positions)
+        return self._given if self._positions is None else self._chosen
 
-    @property
-    def names(self) -> Array | None:
-        """The labels, if they are all strings."""
-        if self.labels is None or not all(isinstance(label, str) for label in self.labels):
-            return None
-        return np.array(self.labels, dtype=object)
+    @cached_property
+    def _chosen(self) -> Data:
+        return _frames.take_columns(self._given, self._positions or ())
 
     def check_trainable(self) -> None:
         for size, unit, limit in (
@@ -121,7 +118,7 @@ class Features:
         unread = [
             at
             for at, column in enumerate(columns)
-            if at in special or not _is_numeric(column) or column[0] != column[0]
+            if at in special or not is_numeric(column) or column[0] != column[0]
         ]
         index_of = {at: index for index, at in enumerate(unread)}
         learned, encoded = _core.learn_columns(
@@ -147,11 +144,12 @@ class Features:
     def encoded(self) -> "Features":
         """The same for the core, without the frame: less to send to another process."""
         light, matrix = copy(self), self._reads_as_matrix()
+        vars(light).update(_given=self.data, _positions=None, _chosen=None, _blocks=[])
         if self._encoded is not None and matrix is None:
-            vars(light).update(data=None)
+            vars(light).update(_given=None, _is_pandas=False)
         elif self.labels is not None and matrix is not None:
-            vars(light).update(data=matrix, labels=None, _names=self.labels, _encoded=None)
-        vars(light).update(_given=light.data, _positions=None, _blocks=[])
+            vars(light).update(_given=matrix, _is_pandas=False, labels=None, _names=self.labels)
+            vars(light).update(_encoded=None)
         return light
 
     def take_columns(self, columns: Array | None) -> Data:
@@ -166,7 +164,7 @@ class Features:
         if self._encoded is None:
             columns = self._objects_of_few_rows() or self._columns()
             unread = [
-                at for at, one in enumerate(columns) if at in self.schema or not _is_numeric(one)
+                at for at, one in enumerate(columns) if at in self.schema or not is_numeric(one)
             ]
             encoded = _core.encode_columns(
                 self._sources(columns, unread),
@@ -196,7 +194,7 @@ class Features:
 
     @cached_property
     def _blocks(self) -> list[tuple[list[int], Array]]:
-        return _frames.numeric_blocks(self.data) if _frames.is_pandas(self._given) else []
+        return _frames.numeric_blocks(self.data) if self._is_pandas else []
 
     def _numeric_matrix(self) -> Array | None:
         if self.labels is None:
@@ -205,14 +203,19 @@ class Features:
         return self._blocks[0][1] if is_one else None
 
     def _reads_as_matrix(self) -> Array | None:
-        has_numbers = all(one.kind in (Kind.number, None) for one in self.schema.values())
-        return self._numeric_matrix() if has_numbers else None
+        if any(one.kind not in (Kind.number, None) for one in self.schema.values()):
+            return None
+        if self._encoded is None and self.rows <= _FEW_ROWS_OF_NUMBERS and self._is_pandas:
+            matrix = self._given.to_numpy()
+            if matrix.dtype.kind in "biuf" and not (abs(matrix) >= 2**53).any():  # None is rounded.
+                return np.asarray(matrix if self._positions is None else matrix[:, self._positions])
+        return self._numeric_matrix()
 
     def _columns(self) -> list[Any]:
         """Each column in its library's own type, or as an array if that costs nothing."""
         if self.labels is None:
             return list(self.data.T)
-        if not _frames.is_pandas(self._given):
+        if not self._is_pandas:
             return _frames.columns_of(self._given, self._positions or range(self.columns))
         columns: list[Any] = [None] * self.columns
         for positions, matrix in self._blocks:
@@ -224,7 +227,7 @@ class Features:
         return columns
 
     def _objects_of_few_rows(self) -> list[Array] | None:
-        if self.rows > _FEW_ROWS or not _frames.is_pandas(self._given):
+        if self.rows > _FEW_ROWS_OF_OBJECTS or not self._is_pandas:
             return None
         # An object does not show whether a reader converted its time to UTC, as a column does.
         if any(column.has_written_offsets for column in self.schema.values()):
@@ -310,10 +313,6 @@ def _refuse_repeats(wanted: Sequence[Hashable], labels: Sequence[Hashable]) -> N
     times = Counter(labels)
     if repeated := [label for label in wanted if times[label] > 1]:
         raise ValueError(f"X has more than one column named {repeated[0]!r}.")
-
-
-def _is_numeric(column: Any) -> bool:
-    return type(column) is np.ndarray and column.ndim == 1 and column.dtype.kind in "biuf"
 
 
 def _as_array(X: Data) -> Array:

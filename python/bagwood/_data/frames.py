@@ -6,6 +6,7 @@ imported until it is needed.
 
 import sys
 from collections.abc import Hashable, Mapping, Sequence
+from functools import lru_cache
 from itertools import chain
 from typing import Any
 
@@ -67,13 +68,15 @@ def _of_named_rows(rows: Sequence[Any]) -> NamedColumns:
 
 def as_frame(data: Data) -> Data:
     """Other holders of named columns as frames, and anything else as it is."""
+    if isinstance(data, np.ndarray):
+        names = data.dtype.names
+        return NamedColumns({name: data[name] for name in names}) if names else data
+    if is_pandas(data):
+        return data
     if isinstance(data, Mapping) and not is_sparse(data):
         return NamedColumns(data)
     if isinstance(data, list | tuple):
         return _of_named_rows(data) if data and named_cells(data[0]) else data
-    if isinstance(data, np.ndarray):
-        names = data.dtype.names
-        return NamedColumns({name: data[name] for name in names}) if names else data
     is_batch = hasattr(type(data), "__arrow_c_stream__") and hasattr(type(data), "columns")
     if is_batch and not is_frame(data):  # Such as a record batch, or a relation of DuckDB.
         import pyarrow as pa
@@ -91,7 +94,13 @@ def _if_imported(module: str, name: str) -> Any:
 
 def library_of(data: Data) -> str:
     """Which of pandas, polars and pyarrow its class comes from, if any."""
-    packages = (base.__module__.partition(".")[0] for base in type(data).__mro__)
+    kind: type = type(data)
+    return _library_of_class(kind)
+
+
+@lru_cache
+def _library_of_class(kind: type) -> str:
+    packages = (base.__module__.partition(".")[0] for base in kind.__mro__)
     return next((name for name in packages if name in ("pandas", "polars", "pyarrow")), "")
 
 
@@ -105,10 +114,12 @@ def is_pandas(data: Data) -> bool:
 
 
 def is_frame(data: Data) -> bool:
-    if isinstance(data, np.ndarray | list | tuple) or is_sparse(data):
+    if isinstance(data, (np.ndarray, list, tuple)):
         return False
-    if isinstance(data, NamedColumns) or is_pandas(data):
+    if is_pandas(data) or isinstance(data, NamedColumns):
         return True
+    if is_sparse(data):
+        return False
     from narwhals.dependencies import is_into_dataframe
 
     return is_into_dataframe(data)
@@ -132,17 +143,18 @@ def labels(frame: Data) -> tuple[Hashable, ...]:
     return tuple((frame if library_of(frame) == "polars" else wrapped(frame)).columns)
 
 
+def are_names(labels: Sequence[Hashable] | None) -> bool:
+    """Whether scikit-learn would take these labels as feature names."""
+    return labels is not None and all(isinstance(label, str) for label in labels)
+
+
 def take_columns(frame: Data, positions: Sequence[int]) -> Data:
     """A column that is taken again gets a label of its own: "age", then "age#2"."""
     known = labels(frame)
     chosen = [known[position] for position in positions]
     names: Sequence[Hashable] = chosen
     if len(set(positions)) < len(positions):
-        names = (
-            _numbered(chosen)
-            if all(isinstance(label, str) for label in chosen)
-            else range(len(chosen))
-        )
+        names = _numbered(chosen) if are_names(chosen) else range(len(chosen))
     if is_pandas(frame):
         taken = frame.iloc[:, list(positions)]
         return taken if names is chosen else taken.set_axis(names, axis=1)
@@ -169,17 +181,13 @@ def numeric_blocks(frame: Data) -> list[tuple[list[int], Array]]:
     """Some of a pandas frame's plain numeric columns: their positions and matrix, for each type.
 
     A frame of one type is usually one matrix already. Otherwise the columns are copied, where that
-    is quicker than making a series of each. A few rows become one matrix, if that rounds nothing.
+    is quicker than making a series of each.
     """
     rows, size = frame.shape
     by_type: dict[Any, list[int]] = {}
     for position, dtype in enumerate(frame.dtypes.tolist()):
         if isinstance(dtype, np.dtype) and dtype.kind in "biuf":
             by_type.setdefault(dtype, []).append(position)
-    if rows <= 100 and len(by_type) > 1 and sum(map(len, by_type.values())) == size:
-        matrix = frame.to_numpy(np.float64)
-        if not (abs(matrix) >= 2**53).any():
-            return [(list(range(size)), matrix)]
     return [
         (own, (frame if len(own) == size else frame.take(own, axis=1)).to_numpy())
         for own in by_type.values()

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,7 @@ from bagwood._types import Array, Data, Floats
 
 # What C++ has no place for: the Python types of labels and classes.
 _TYPES = "python.types"
+_FLOATS = (np.dtype(np.float32), np.dtype(np.float64))
 
 
 @contextmanager
@@ -77,6 +78,14 @@ class Signature:
     def match(self, X: Data, owner: str) -> Features:
         """Wrap X with the model's columns, in their order. `owner` names the model in errors."""
         return Features.matching(X, self.labels, self.size, self.schema, owner)
+
+    def takes_as_is(self, X: Data) -> bool:
+        """Whether X is a matrix of floats that needs neither matching nor reading."""
+        is_floats = type(X) is np.ndarray and X.dtype in _FLOATS
+        return is_floats and not self.schema and X.shape[1:] == (self.size,)
+
+    def voting(self, *, is_hard: bool) -> "Signature":
+        return self if is_hard == self.is_hard else replace(self, is_hard=is_hard)
 
     def categorical(self) -> list[int]:
         """The positions of the columns that are split as subsets."""

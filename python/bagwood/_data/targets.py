@@ -117,18 +117,23 @@ def as_columns(values: Data, name: str, rows: int) -> tuple[list[Any], bool]:
 
 def as_floats(column: Any, name: str) -> Floats:
     """Read one column of finite numbers. The result may be a view of it."""
+    numbers = column if _cells.is_numeric(column) else _read_numbers(column, name)
+    floats: Floats = numbers.astype(np.float64, copy=False)
+    if not (is_finite := np.isfinite(floats)).all():
+        row = int(is_finite.argmin())
+        _refuse(name, "NaN" if np.isnan(floats[row]) else "infinity", row)
+    return floats
+
+
+def _read_numbers(column: Any, name: str) -> Array:
     with _cells.naming(name):
         sources = [(name, _cells.read(column))]
     [read], [(numbers, _)] = _core.learn_columns(sources, len(column), None, True, {}, 1)
     if read.kind in (Kind.timestamp, Kind.duration):
         raise ValueError(f"{name} holds dates or durations. Convert them to numbers.")
     if numbers.dtype.kind == "m":  # Large integers, among which NaT is missing.
-        numbers = np.where(np.isnat(numbers), np.nan, numbers.view(np.int64))
-    floats = numbers.astype(np.float64, copy=False)
-    if not (is_finite := np.isfinite(floats)).all():
-        row = int(is_finite.argmin())
-        _refuse(name, "NaN" if np.isnan(floats[row]) else "infinity", row)
-    return floats
+        return np.where(np.isnat(numbers), np.nan, numbers.view(np.int64))
+    return numbers
 
 
 def _refuse(name: str, problem: str, row: int) -> NoReturn:

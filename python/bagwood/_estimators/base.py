@@ -32,7 +32,8 @@ _NOT_PICKLED = ("_state", "_member_list", "estimator_", "tree_")
 
 def _flags(size: int, positions: list[int]) -> Array:
     flags = np.zeros(size, bool)
-    flags[positions] = True
+    if positions:
+        flags[positions] = True
     return flags
 
 
@@ -264,7 +265,7 @@ class Estimator(BaseEstimator):
         """Store a constructor's arguments, given its locals()."""
         for name, value in arguments.items():
             if name != "self":
-                setattr(self, name, value)
+                object.__setattr__(self, name, value)  # A subclass's own is for fitted attributes.
 
     def _get_fitted_attr_html(self, doc_link: str = "") -> Any:
         # A notebook shows what this finds. scikit-learn's own would evaluate every property, and

@@ -51,7 +51,7 @@ class BaseEnsemble(Estimator):
         is_hard, n_jobs, verbose = self._is_hard(), self.n_jobs, self.verbose
         if (is_hard, n_jobs, verbose) == (state.signature.is_hard, state.n_jobs, state.verbose):
             return state
-        signature = replace(state.signature, is_hard=is_hard)
+        signature = state.signature.voting(is_hard=is_hard)
         return replace(state, signature=signature, n_jobs=n_jobs, verbose=verbose)
 
     def _is_hard(self) -> bool:

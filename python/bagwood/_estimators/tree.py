@@ -161,12 +161,12 @@ class Tree(TreeParameters, Estimator):
         return self.__bagwood_state__().members.feature_importances(1)
 
     def _attributes(self, state: FittedState) -> dict[str, Any]:
-        amount = _parameters.feature_amount(
-            state.members.provenance[0].settings.tree["max_features"]
-        )
+        tree = state.members.provenance[0].settings.tree
+        amount, shape = _parameters.feature_amount(tree["max_features"]), state.forest.shape()
+        features = max(shape.split_features() - len(shape.id_columns), 1)
         return super()._attributes(state) | {
             "tree_": TreeArrays(state.forest, state.signature),
-            "max_features_": amount.of(state.signature.size, "max_features"),
+            "max_features_": amount.of(features, "max_features"),
         }
 
     def _publish(self, attributes: dict[str, Any]) -> None:

@@ -1,7 +1,7 @@
 """Scoring members that are not our trees, in parallel through joblib."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -77,11 +77,7 @@ class _Caller:
         """Rows by outputs, or rows by the bag's classes."""
         predict = self._probabilities if self.batch.signature.classes else self._values
         nothing = np.empty((0, self.batch.width))
-        rows = self.batch.features.rows
-        return [
-            predict(call) if (rows if call.rows is None else len(call.rows)) else nothing
-            for call in calls
-        ]
+        return [predict(call) if self._rows(call) else nothing for call in calls]
 
     def decisions(self, calls: Sequence[_Call]) -> list[Floats]:
         """Rows by the bag's classes, with NaN for those that a member did not see."""
@@ -95,6 +91,9 @@ class _Caller:
             found.append(scores)
         return found
 
+    def _rows(self, call: _Call) -> int:
+        return self.batch.features.rows if call.rows is None else len(call.rows)
+
     def _answer(self, call: _Call, method: str) -> Array:
         X = self.batch.features.take_columns(call.columns)
         X = X if call.rows is None else _frames.take_rows(X, call.rows)
@@ -105,10 +104,7 @@ class _Caller:
         return np.asarray(answer, np.float64).reshape(len(answer), -1)
 
     def _probabilities(self, call: _Call) -> Floats:
-        member, rows = (
-            call.member,
-            self.batch.features.rows if call.rows is None else len(call.rows),
-        )
+        member, rows = call.member, self._rows(call)
         probabilities = np.zeros((rows, self.batch.width))
         if _is_constant(member):
             probabilities[:, self._positions(member, member.classes_)] = 1
@@ -152,16 +148,31 @@ class GenericMembers(Members):
 
     def average(self, batch: Batch) -> Floats:
         total = np.zeros((batch.features.rows, batch.width))
-        for prediction in self.each_on(batch, [None] * len(self)):
+        for prediction in self._each_on(batch, [None] * len(self)):
             total += prediction
         return total / len(self)
 
     def each(self, batch: Batch) -> Floats:
-        soft = batch._replace(signature=replace(batch.signature, is_hard=False))
-        return np.stack(list(self.each_on(soft, [None] * len(self))), axis=1)
+        soft = batch._replace(signature=batch.signature.voting(is_hard=False))
+        return np.stack(list(self._each_on(soft, [None] * len(self))), axis=1)
 
-    def each_on(self, batch: Batch, rows: Sequence[Array | None]) -> Iterator[Floats]:
+    def _each_on(self, batch: Batch, rows: Sequence[Array | None]) -> Iterator[Floats]:
         return _run(_caller(batch).predictions, self._calls(batch, rows), batch)
+
+    def out_of_bag(self, batch: Batch) -> Floats:
+        [means] = self.running_means(batch, list(_provenance.samples(self.provenance)), each=False)
+        return means
+
+    def running_means(self, batch: Batch, samples: list[Array], *, each: bool) -> Iterator[Floats]:
+        """The out-of-bag predictions after each member, or only after the last."""
+        count = batch.features.rows
+        left_out = [np.flatnonzero(np.bincount(sample, minlength=count) == 0) for sample in samples]
+        total, votes = np.zeros((count, batch.width)), np.zeros((count, 1))
+        for rows, prediction in zip(left_out, self._each_on(batch, left_out), strict=True):
+            total[rows] += prediction
+            votes[rows] += 1
+            if each or rows is left_out[-1]:
+                yield total / np.where(votes > 0, votes, np.nan)
 
     def decision_function(self, batch: Batch) -> Floats:
         """The mean decision. A class is scored by the members that saw it and some other class."""

@@ -46,9 +46,8 @@ class GenericFit:
     def _fit_some(self, numbers: Sequence[int]) -> list[tuple[Any, Array | None]]:
         """Each member, with its columns."""
         settings, data = self.settings, self.data
-        assert settings.sampling is not None
         assert settings.seed is not None
-        sampler = settings.sampling.sampler(settings.seed)
+        sampler = settings.sampler()
         factors = sampler.weights_within_groups()
         if factors.size and not self.takes_weights:
             raise ValueError(

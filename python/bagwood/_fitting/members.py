@@ -1,18 +1,15 @@
 """A model's members behind one interface, and those that are trees in the core."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import Any, NamedTuple, Self
 
-import numpy as np
-
 from bagwood import _core
 from bagwood._data.features import Features
-from bagwood._data.signature import Signature, labels_at, predictions
-from bagwood._fitting import provenance as _provenance
+from bagwood._data.signature import Signature
 from bagwood._fitting.provenance import FitSettings, Provenance
-from bagwood._types import Array, Floats
+from bagwood._types import Floats
 
 
 class Batch(NamedTuple):
@@ -52,36 +49,16 @@ class Members(ABC):
     def average(self, batch: Batch) -> Floats:
         """The model's prediction, as rows by width."""
 
-    def predict(self, batch: Batch) -> Array:
-        """The values, or the most probable classes, as users get them."""
-        return predictions(self.average(batch), batch.signature.classes)
-
     @abstractmethod
     def each(self, batch: Batch) -> Floats:
         """Every member's own prediction, as rows by members by width."""
 
     @abstractmethod
-    def each_on(self, batch: Batch, rows: Sequence[Array]) -> Iterator[Floats]:
-        """Each member's prediction or vote for its own choice of the rows."""
-
     def out_of_bag(self, batch: Batch) -> Floats:
         """Predict each training row by the members that left it out, or NaN if none did.
 
         The members must be those of one sampling, numbered from 0.
         """
-        [means] = self.running_means(batch, list(_provenance.samples(self.provenance)), each=False)
-        return means
-
-    def running_means(self, batch: Batch, samples: list[Array], *, each: bool) -> Iterator[Floats]:
-        """The out-of-bag predictions after each member, or only after the last."""
-        count = batch.features.rows
-        left_out = [np.flatnonzero(np.bincount(sample, minlength=count) == 0) for sample in samples]
-        total, votes = np.zeros((count, batch.width)), np.zeros((count, 1))
-        for rows, prediction in zip(left_out, self.each_on(batch, left_out), strict=True):
-            total[rows] += prediction
-            votes[rows] += 1
-            if each or rows is left_out[-1]:
-                yield total / np.where(votes > 0, votes, np.nan)
 
     def without_samples(self, features: int) -> "Members":
         """The same members, which keep their columns but no longer tell their rows."""
@@ -123,29 +100,12 @@ class NativeMembers(Members):
         with batch.features.table() as table:
             return self._forest.predict(table, batch.signature.is_hard, batch.features.threads)
 
-    def predict(self, batch: Batch) -> Array:
-        signature = batch.signature
-        if not signature.classes:
-            return super().predict(batch)
-        with batch.features.table() as table:
-            indices = self._forest.predict_classes(table, signature.is_hard, batch.features.threads)
-        return labels_at(indices, signature.classes)
-
     def each(self, batch: Batch) -> Floats:
         with batch.features.table() as table:
             return self._forest.predict_members(table, batch.features.threads)
 
-    def each_on(self, batch: Batch, rows: Sequence[Array]) -> Iterator[Floats]:
-        with batch.features.table() as table:
-            for index, own in enumerate(rows):
-                tree = self._forest.member(index)
-                yield tree.predict(table, batch.signature.is_hard, batch.features.threads)[own]
-
     def out_of_bag(self, batch: Batch) -> Floats:
-        settings = self.provenance[-1].settings
-        assert settings.sampling is not None
-        assert settings.seed is not None
-        sampler = settings.sampling.sampler(settings.seed)
+        sampler = self.provenance[-1].settings.sampler()
         with batch.features.table() as table:
             return self._forest.predict_out_of_bag(
                 table, sampler, batch.signature.is_hard, batch.features.threads

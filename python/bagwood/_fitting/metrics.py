@@ -10,7 +10,7 @@ from sklearn.metrics import get_scorer, get_scorer_names, log_loss, make_scorer
 from sklearn.utils import ClassifierTags, Tags, TargetTags
 
 from bagwood import _parameters
-from bagwood._data.signature import by_output, predictions
+from bagwood._data.signature import by_output, labels_at, predictions
 from bagwood._data.targets import Targets
 from bagwood._fitting.task import Task
 from bagwood._types import Array, Floats
@@ -43,10 +43,11 @@ def metric_for(scoring: Scoring | bool | None, task: Task, parameter: str) -> Me
         _parameters.refuse(parameter, expected, scoring)
     function = scoring.func if isinstance(scoring, partial) else scoring
     name = getattr(function, "__name__", "score").replace("<lambda>", "score")
-    required = _required_parameters(scoring)
+    parameters = _parameters_of(scoring)
+    required = [one.name for one in parameters if one.default is one.empty]
     if len(required) == 3 or required[:1] == ["estimator"]:
         return Metric(name, partial(_by_scorer, scoring))
-    if function is log_loss or _NAMES_OF_SCORES.intersection(_parameter_names(scoring)[1:2]):
+    if function is log_loss or any(one.name in _NAMES_OF_SCORES for one in parameters[1:2]):
         scorer = make_scorer(scoring, response_method="predict_proba")
         return Metric(name, partial(_by_scorer, scorer))
     return Metric(name, partial(_by_labels, scoring))
@@ -63,13 +64,7 @@ def negated_brier_score(targets: Targets, probabilities: Floats) -> float:
 
 def labels_of(targets: Targets) -> Array:
     """The targets as the user gave them."""
-    if not targets.classes:
-        return targets.squeezed
-    columns = [own[codes] for own, codes in zip(targets.classes, targets.encoded.T, strict=True)]
-    if len(columns) == 1:
-        return np.asarray(columns[0])
-    is_mixed = len({column.dtype.kind for column in columns}) > 1
-    return np.stack(columns, axis=1, dtype=object if is_mixed else None)
+    return labels_at(targets.encoded, targets.classes) if targets.classes else targets.squeezed
 
 
 def _parameters_of(function: Callable[..., Any]) -> list[inspect.Parameter]:
@@ -78,14 +73,6 @@ def _parameters_of(function: Callable[..., Any]) -> list[inspect.Parameter]:
     except ValueError:  # Some compiled functions do not tell.
         return []
     return [one for one in found if one.kind in (one.POSITIONAL_ONLY, one.POSITIONAL_OR_KEYWORD)]
-
-
-def _parameter_names(function: Callable[..., Any]) -> list[str]:
-    return [one.name for one in _parameters_of(function)]
-
-
-def _required_parameters(function: Callable[..., Any]) -> list[str]:
-    return [one.name for one in _parameters_of(function) if one.default is one.empty]
 
 
 def _by_labels(metric: Callable[..., float], targets: Targets, predicted: Floats) -> float:

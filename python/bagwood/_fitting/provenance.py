@@ -34,6 +34,12 @@ class FitSettings:
         rows, digest = len(targets.encoded), targets.digest()
         return replace(self, seed=seed, rows=rows, targets_digest=digest, sampling=sampling)
 
+    def sampler(self) -> _core.Sampler:
+        """For settings that are known to have a seed and a sampling."""
+        assert self.sampling is not None
+        assert self.seed is not None
+        return self.sampling.sampler(self.seed)
+
     def draws_like(self, other: "FitSettings") -> bool:
         return self is other or (
             (self.seed, self.targets_digest) == (other.seed, other.targets_digest)

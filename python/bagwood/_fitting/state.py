@@ -1,22 +1,21 @@
 """All that a fit leaves, as one immutable object. Everything that uses a model reads this."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Protocol
+from typing import Any, cast
 
 import numpy as np
 
 from bagwood import _core, _parameters
 from bagwood._data.features import Features
-from bagwood._data.signature import Signature, by_output
+from bagwood._data.frames import are_names
+from bagwood._data.signature import Signature, by_output, labels_at, predictions
 from bagwood._fitting import columns as _columns
 from bagwood._fitting.members import Batch, Members, NativeMembers
 from bagwood._fitting.task import Task
 from bagwood._types import Array, Data, Floats
 from bagwood._warnings import warn
-
-_FEW_ROWS = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +40,12 @@ class FittedState:
         """All the trees. It raises TypeError if the members are generic."""
         return self.members.forest
 
-    @property
+    @cached_property
+    def _has_unnamed_trees(self) -> bool:
+        """If so, a plain matrix goes straight to the core: no warning or error needs a name."""
+        return self.is_native and self.signature.labels is None
+
+    @cached_property
     def is_native(self) -> bool:
         return isinstance(self.members, NativeMembers)
 
@@ -74,9 +78,7 @@ class FittedState:
     def feature_names(self) -> Array | None:
         """The columns' labels, if they are all strings. As in scikit-learn, a member has none."""
         labels = self.signature.labels
-        if self.is_member or labels is None or not all(isinstance(one, str) for one in labels):
-            return None
-        return np.array(labels, dtype=object)
+        return np.array(labels, object) if are_names(labels) and not self.is_member else None
 
     def column_names(self) -> Array:
         """The columns' labels, or x0, x1 and so on."""
@@ -91,12 +93,9 @@ class FittedState:
     def match(self, X: Data) -> Features:
         """Wrap X with the columns that the model was fitted on, in their order."""
         features = self.signature.match(X, self.name)
-        # Asking joblib for the default takes longer than scoring a few rows on one thread.
-        is_few = features.rows <= _FEW_ROWS and self.n_jobs is None
-        features.threads = 1 if is_few else self.threads
-        if self.signature.labels is None and features.names is not None:
-            message = f"X has feature names, but {self.name} was fitted without feature names"
-            warn(message)
+        features.threads = _parameters.threads(self.n_jobs, features.rows)
+        if self.signature.labels is None and are_names(features.labels):
+            warn(f"X has feature names, but {self.name} was fitted without feature names")
         elif features.labels is None and self.feature_names is not None and features.rows:
             message = (
                 f"X does not have valid feature names, but {self.name} was fitted with feature "
@@ -111,11 +110,23 @@ class FittedState:
 
     def average(self, X: Data, params: Mapping[str, Any] | None = None) -> Floats:
         """Predict rows by width: each output's value, or all the probabilities side by side."""
+        if self._has_unnamed_trees and (signature := self.signature).takes_as_is(X):
+            threads = _parameters.threads(self.n_jobs, len(X))
+            return self.members.forest.predict(X, signature.is_hard, threads)
         return self.members.average(self.batch(self.match(X), params))
 
     def predict(self, X: Data, params: Mapping[str, Any] | None = None) -> Array:
         """Predict each row's values or classes, as users get them."""
-        return self.members.predict(self.batch(self.match(X), params))
+        signature = self.signature
+        if not (signature.classes and self.is_native):
+            return predictions(self.average(X, params), signature.classes)
+        predict = self.forest.predict_classes
+        if self._has_unnamed_trees and signature.takes_as_is(X):
+            indices = predict(X, signature.is_hard, _parameters.threads(self.n_jobs, len(X)))
+        else:
+            with (features := self.match(X)).table() as table:
+                indices = predict(table, signature.is_hard, features.threads)
+        return labels_at(indices, signature.classes)
 
     def query(self, X: Data, output: str, arguments: Sequence[float]) -> Floats:
         """Predict a further output of this kind of forest, by its name, as rows by numbers."""
@@ -131,7 +142,7 @@ class FittedState:
     def member(self, index: int, task: Task) -> "FittedState":
         """One tree as a model of its own, which takes just the columns that it was given."""
         provenance = self.members.provenance[index]
-        forest, signature = self.forest.member(index), replace(self.signature, is_hard=False)
+        forest, signature = self.forest.member(index), self.signature.voting(is_hard=False)
         if (columns := provenance.columns(signature.size)) is not None:
             forest, signature = _columns.narrow(forest, signature, columns)
         members = NativeMembers(forest, [provenance._replace(given_columns=columns)])
@@ -145,29 +156,21 @@ class FittedState:
                 raise ValueError(f"The model has the classes {own}, but {name} has {theirs}.")
 
 
-class StateHolder(Protocol):
-    """What the layers below the estimators know of one."""
-
-    def __bagwood_task__(self) -> Task: ...
-    def __bagwood_state__(self) -> FittedState: ...
-    def __bagwood_adopt__(self, state: FittedState) -> None: ...
-
-
-def _holder(model: Any) -> StateHolder:
+def _holder(model: Any) -> Any:
+    """The layers below the estimators know one only by its three `__bagwood` methods."""
     if not hasattr(type(model), "__bagwood_state__"):
         raise TypeError(f"Expected one of bagwood's estimators, got a {type(model).__name__}.")
-    holder: StateHolder = model
-    return holder
+    return model
 
 
 def state_of(model: object) -> FittedState:
     """The present state of a fitted estimator. Take it once in a call: a refit replaces it."""
-    return _holder(model).__bagwood_state__()
+    return cast(FittedState, _holder(model).__bagwood_state__())
 
 
 def task_of(model: object) -> Task:
     """The task of an estimator, which need not be fitted."""
-    return _holder(model).__bagwood_task__()
+    return cast(Task, _holder(model).__bagwood_task__())
 
 
 def set_state(model: object, state: FittedState) -> None:

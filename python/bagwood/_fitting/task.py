@@ -23,7 +23,10 @@ Trainer = Callable[
 
 def padded(side_by_side: Floats, sizes: list[int]) -> Floats:
     """Reshape to rows by outputs by the most classes, with 0 where an output has fewer."""
-    stacked = np.zeros((len(side_by_side), len(sizes), max(sizes)))
+    shape = len(side_by_side), len(sizes), max(sizes)
+    if min(sizes) == max(sizes):
+        return side_by_side.reshape(shape)
+    stacked = np.zeros(shape)
     stacked[:, np.arange(max(sizes)) < np.array(sizes)[:, None]] = side_by_side
     return stacked
 

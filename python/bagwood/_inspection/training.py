@@ -15,6 +15,7 @@ from bagwood._data import frames as _frames
 from bagwood._data.features import Features
 from bagwood._data.targets import Targets, read_groups
 from bagwood._fitting.dataset import with_classes
+from bagwood._fitting.generic import GenericMembers
 from bagwood._fitting.metrics import Metric, labels_of
 from bagwood._fitting.out_of_bag import OutOfBagScorer
 from bagwood._fitting.provenance import FitSettings, known_seed
@@ -151,18 +152,18 @@ class Training:
     def predict(self, features: Features) -> Floats:
         """Predict some version of each row by the members that left out its whole unit, or NaN."""
         state = self.state
-        if state.is_native:
-            with self.for_core(self.units, features) as data:
-                hard = state.signature.is_hard
-                return _core.predict_out_of_bag(state.forest, data, hard, state.threads)
-        samples = self._seen_rows(self.units)
-        [means] = state.members.running_means(state.batch(features), samples, each=False)
-        return means
+        if isinstance(state.members, GenericMembers):
+            samples = self._seen_rows(self.units)
+            [means] = state.members.running_means(state.batch(features), samples, each=False)
+            return means
+        with self.for_core(self.units, features) as data:
+            hard = state.signature.is_hard
+            return _core.predict_out_of_bag(state.forest, data, hard, state.threads)
 
     def running_predictions(self, units: Array | None) -> Iterator[Floats]:
         """The out-of-bag predictions of the first member, the first two, and so on."""
         state = self.state
-        if not state.is_native:
+        if isinstance(state.members, GenericMembers):
             batch = state.batch(self.features)
             yield from state.members.running_means(batch, self._seen_rows(units), each=True)
             return

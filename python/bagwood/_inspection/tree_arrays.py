@@ -34,8 +34,10 @@ def decision_paths(forest: Forest, features: Features, threads: int) -> tuple[Da
     """A sparse matrix of rows by nodes, and the column at which each tree starts."""
     with features.table() as table:
         nodes, row_starts, tree_starts = forest.decision_paths(table, threads)
-    kind = csr_array if get_config().get("sparse_interface") == "sparray" else csr_matrix
     shape = features.rows, tree_starts[-1]
+    if shape[1] < 2**31:  # SciPy would narrow them too, but only after searching them twice.
+        nodes = nodes.astype(np.int32)
+    kind = csr_array if get_config().get("sparse_interface") == "sparray" else csr_matrix
     return kind((np.ones(len(nodes), np.intp), nodes, row_starts), shape=shape), tree_starts
 
 
@@ -82,9 +84,10 @@ class TreeArrays:
         self._signature = signature
         self.forest = forest
         self.n_features = signature.size
-        self.n_outputs = forest.shape().outputs
-        self.n_classes = np.array(forest.shape().classes or [1] * self.n_outputs, dtype=np.intp)
-        self.max_n_classes = int(self.n_classes.max())
+        self.n_outputs = (shape := forest.shape()).outputs
+        sizes = shape.classes or [1] * self.n_outputs
+        self.n_classes = np.array(sizes, np.intp)
+        self.max_n_classes = max(sizes)
         self.node_count, self.max_depth = forest.tree_size()
         self.capacity = self.node_count
         self.n_leaves = (self.node_count + 1) // 2
@@ -121,12 +124,12 @@ class TreeArrays:
             arrays["feature"] = np.where(numbers > 0, columns[numbers], arrays["feature"])
             arrays["part"] = np.array(["", *(kind for kind, _ in derived)])[numbers]
         else:
-            arrays["part"] = np.full(self.node_count, "")
+            arrays["part"] = np.zeros(self.node_count, "U1")
         arrays["value"] = padded(
             arrays["value"].reshape(self.node_count, -1), self.n_classes.tolist()
         )
         for array in arrays.values():
-            array.flags.writeable = False
+            array.setflags(write=False)
         return arrays
 
     def _match(self, X: Data) -> Features:

@@ -1,7 +1,7 @@
 """Scoring in a service. It imports NumPy only."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from typing import Any, Literal, NoReturn
@@ -10,7 +10,6 @@ import numpy as np
 
 from bagwood import _core, _parameters, _threads
 from bagwood._data import plain as _plain
-from bagwood._data.features import Features
 from bagwood._data.signature import Signature, by_output, labels_at, outlier_labels, predictions
 from bagwood._data.times import read_times
 from bagwood._data.values import simplify
@@ -18,14 +17,12 @@ from bagwood._serving import rows as _rows
 from bagwood._serving.column_order import given_labels, in_given_order
 from bagwood._types import Array, Data, Floats
 
-_FLOATS = (np.dtype(np.float32), np.dtype(np.float64))
-
 # Up to this many dicts are scored sooner one by one than as a table.
 _FEW_DICTS = 64
 
 
 def _is_few_dicts(X: Data) -> bool:
-    return isinstance(X, list | tuple) and 0 < len(X) <= _FEW_DICTS and isinstance(X[0], Mapping)
+    return isinstance(X, (list, tuple)) and 0 < len(X) <= _FEW_DICTS and isinstance(X[0], Mapping)
 
 
 class Scorer:
@@ -65,16 +62,7 @@ class Scorer:
     """
 
     __module__ = "bagwood"  # Pickles name it as users do.
-    __slots__ = (
-        "__weakref__",
-        "_forest",
-        "_is_simple",
-        "_model",
-        "_offset",
-        "_on_unknown",
-        "_row",
-        "_signature",
-    )
+
     _forest: _core.Forest
     _is_simple: bool
     _model: _core.Model
@@ -120,17 +108,15 @@ class Scorer:
             partial(_rows.blame, signature),
         )
         offset = _core.outlier_threshold(forest) if forest.kind_name == "isolation" else None
-        state = {
-            "_model": model,
-            "_forest": forest,
-            "_signature": signature,
-            "_on_unknown": on_unknown,
-            "_is_simple": forest.shape().outputs == 1 and offset is None,
-            "_offset": offset,
-            "_row": row,
-        }
-        for name, value in state.items():
-            object.__setattr__(self, name, value)
+        vars(self).update(
+            _model=model,
+            _forest=forest,
+            _signature=signature,
+            _on_unknown=on_unknown,
+            _is_simple=forest.shape().outputs == 1 and offset is None,
+            _offset=offset,
+            _row=row,
+        )
 
     def __setattr__(self, name: str, value: object) -> NoReturn:
         raise AttributeError("A Scorer is immutable.")
@@ -138,7 +124,7 @@ class Scorer:
     def __getstate__(self) -> dict[str, Any]:
         return {
             "version": _plain.VERSION,
-            "trees": _core.Model(self._forest, [], {}, [], False, {}).to_bytes(),
+            "trees": self._forest.to_bytes(),
             "signature": _plain.signature_to_plain(self._signature),
             "on_unknown": self._on_unknown,
         }
@@ -147,7 +133,7 @@ class Scorer:
         if isinstance(state, tuple):  # Version 2 held the forest and its signature as objects.
             return self._start(state[0], state[1], "missing")
         _plain.check_version(state["version"])
-        forest = _core.Model.from_bytes(state["trees"]).forest()
+        forest = _core.Forest(state["trees"])
         self._start(forest, _plain.signature_from_plain(state["signature"]), state["on_unknown"])
 
     def __repr__(self) -> str:
@@ -185,15 +171,9 @@ class Scorer:
         -------
         ndarray of shape (n_rows,), or (n_rows, n_outputs) with several outputs
         """
-        signature = self._signature
-        if not signature.classes or _is_few_dicts(X):
+        if not (classes := self._signature.classes) or _is_few_dicts(X):
             return self._predictions(self._scores(X, n_jobs))
-        if self._is_ready(X):
-            indices = self._model.predict_classes(X, _parameters.threads(n_jobs))
-        else:
-            with self._table(X, n_jobs) as (table, threads):
-                indices = self._forest.predict_classes(table, signature.is_hard, threads)
-        return labels_at(indices, signature.classes)
+        return labels_at(self._run(self._forest.predict_classes, X, n_jobs), classes)
 
     def predict_proba(self, X: Data, n_jobs: int | None = None) -> Any:
         """Predict the probability of each class for each row.
@@ -437,26 +417,25 @@ class Scorer:
     @contextmanager
     def _table(self, X: Data, n_jobs: int | None) -> Iterator[tuple[_core.Table, int]]:
         """Any batch as the core's table, and the threads to use on it."""
-        signature = self._signature
-        features = Features.matching(
-            X, signature.labels, signature.size, signature.schema, "Scorer"
-        )
+        features = self._signature.match(X, "Scorer")
         features.threads = _parameters.threads(n_jobs)
         features.refuses_unknown = self._on_unknown == "raise"
         with features.table() as table:
             self._model.check_categories(table)
             yield table, features.threads
 
-    def _is_ready(self, X: Data) -> bool:
-        """Whether the core can take X as it is."""
-        is_floats = type(X) is np.ndarray and X.dtype in _FLOATS
-        return is_floats and not self._signature.schema and X.shape[1:] == (self._signature.size,)
-
     def _scores(self, X: Data, n_jobs: int | None) -> Array:
-        if self._is_ready(X):
-            return self._model.predict(X, _parameters.threads(n_jobs))
         if _is_few_dicts(X):
             with suppress(ValueError):  # As a table, the error gives the row's number.
                 return np.array([self._row.scores(row) for row in X])
+        return self._run(self._forest.predict, X, n_jobs)
+
+    def _run(self, predict: Callable[..., Array], X: Data, n_jobs: int | None) -> Array:
+        signature = self._signature
+        if signature.takes_as_is(X):
+            try:
+                return predict(X, signature.is_hard, _parameters.threads(n_jobs, len(X)))
+            except ValueError:  # As a table, the error gives the column's name.
+                pass
         with self._table(X, n_jobs) as (table, threads):
-            return self._forest.predict(table, self._signature.is_hard, threads)
+            return predict(table, signature.is_hard, threads)
