@@ -38,6 +38,8 @@ MODULES = {
     "ydf": "ydf",
 }
 TINY_AND_LARGE = ["tiny values", "many values"]
+FOR_SLOW_PEERS = ["tiny values", "some values"]
+FOR_SHARED_CALLS = ["tiny", "tiny values", "segment", "bike_sharing", "wide", "large"]
 
 
 class Suite(NamedTuple):
@@ -47,18 +49,18 @@ class Suite(NamedTuple):
 
 
 SUITES = {
-    "shared": Suite(shared_calls, harness.PEERS, [one for one in INPUTS if one != "many values"]),
+    "shared": Suite(shared_calls, harness.PEERS, FOR_SHARED_CALLS),
     "tuned": Suite(kinds.tuned_calls, []),
-    "oblique": Suite(kinds.oblique_calls, ["ydf"]),
+    "oblique": Suite(kinds.oblique_calls, ["ydf"], FOR_SLOW_PEERS),
     "frames": Suite(kinds.raw_frame_calls, harness.PEERS),
     "quantiles": Suite(kinds.quantile_calls, ["quantile-forest"]),
-    "survival": Suite(kinds.survival_calls, ["scikit-survival"]),
-    "honest": Suite(kinds.honest_calls, ["EconML"]),
+    "survival": Suite(kinds.survival_calls, ["scikit-survival"], FOR_SLOW_PEERS),
+    "honest": Suite(kinds.honest_calls, ["EconML"], FOR_SLOW_PEERS),
     "isolation": Suite(kinds.isolation_calls, ["scikit-learn", "coniferest"]),
-    "shap": Suite(uses.shap_calls, ["shap"]),
+    "shap": Suite(uses.shap_calls, ["shap"], FOR_SLOW_PEERS),
     "inspection": Suite(uses.inspection_calls, ["scikit-learn"]),
     "files": Suite(uses.file_calls, ["scikit-learn"]),
-    "onnx": Suite(uses.onnx_calls, ["skl2onnx"]),
+    "onnx": Suite(uses.onnx_calls, ["skl2onnx"], FOR_SLOW_PEERS),
 }
 
 Figures = dict[tuple[str, str], float]  # Seconds, by call and input.
@@ -91,10 +93,14 @@ def measure_cpp(program: Path, threads: int, name: str) -> Figures:
     return {(call, name): float(taken) for call, taken in (line.split("\t") for line in lines)}
 
 
+def without_route(call: str) -> str:
+    return call.partition(", by ")[0]
+
+
 def print_tables(ours: Figures, peers: dict[str, Figures], worst: int) -> None:
     compared, alone = [], []
     for (call, name), taken in ours.items():
-        key = call.partition(", by ")[0], name
+        key = without_route(call), name
         if found := [(times[key], peer) for peer, times in peers.items() if key in times]:
             best, peer = min(found)
             compared.append((best / taken, call, name, taken, best, peer))
@@ -131,8 +137,10 @@ def main() -> None:
     figures = {one: harness.in_own_process(one, given.threads, *work) for one in libraries}
     ours = figures.pop("bagwood")
     for name in given.names if given.cpp else ():
-        if name in TINY_AND_LARGE:
-            ours |= measure_cpp(given.cpp, given.threads, name)
+        if name in TINY_AND_LARGE + FOR_SLOW_PEERS:
+            for (call, _), taken in measure_cpp(given.cpp, given.threads, name).items():
+                if (without_route(call), name) in ours or call.startswith("CSV"):
+                    ours[call, name] = taken
     print_tables(ours, figures, given.worst)
 
 

@@ -19,7 +19,8 @@ INPUTS: dict[str, tuple[Any, int]] = {
     "bike_sharing": ("bike_sharing", 30),
     "wide": ((1500, 600, 4), 30),
     "large": ((300_000, 12, 3), 4),
-    "many values": ((50_000, 12, 0), 8),
+    "some values": ((10_000, 12, 0), 8),
+    "many values": ((100_000, 12, 0), 8),
 }
 
 # Each call's name and seconds. One that ends like ", by C" has the peers of the name before that.

@@ -9,7 +9,8 @@ import sklearn.tree
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.base import is_classifier
-from sklearn.datasets import load_digits, make_friedman1
+from sklearn.datasets import load_diabetes, load_digits, make_friedman1
+from sklearn.model_selection import train_test_split
 
 import bagwood
 from common import ENSEMBLES, ESTIMATORS, data_for
@@ -156,3 +157,19 @@ def test_the_same_parameters_methods_and_attributes(kind):
     public = {name for name in dir(theirs) if not name.startswith("_") and hasattr(theirs, name)}
     inherited_but_unused = {"class_weight", "estimator_params"}
     assert {name for name in public if not hasattr(ours, name)} <= inherited_but_unused
+
+
+def test_a_bags_scores_in_and_out_of_bag_are_scikit_learns_over_many_seeds():
+    """Its test_oob_score_regression bounds their gap for one seed, which a tenth of seeds miss."""
+    X, X_test, y, y_test = train_test_split(*load_diabetes(return_X_y=True), random_state=0)
+
+    def scores(kind, seeds):
+        bags = (
+            kind(None, 50, oob_score=True, random_state=seed).fit(X, y) for seed in range(seeds)
+        )
+        return np.array([(bag.oob_score_, bag.score(X_test, y_test)) for bag in bags])
+
+    ours = scores(bagwood.BaggingRegressor, 100)
+    theirs = scores(sklearn.ensemble.BaggingRegressor, 12)
+    standard_error = ours.std(axis=0) * np.sqrt(1 / len(ours) + 1 / len(theirs))
+    assert (abs(ours.mean(axis=0) - theirs.mean(axis=0)) < 3 * standard_error).all()

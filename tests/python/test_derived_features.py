@@ -270,3 +270,11 @@ def test_constraints_by_name_are_checked_and_kept(tmp_path):
     model.save(tmp_path / "model")
     assert bagwood.load(tmp_path / "model").monotonic_cst == {"b": -1}
     assert model.to_sklearn().monotonic_cst == [0, -1, 0, 0, 0, 0]
+
+
+def test_max_features_counts_the_derived_features():
+    X, y = demand()  # Two columns, and four parts of a date that has no time of day.
+    assert DecisionTreeRegressor().fit(X, y).max_features_ == 6
+    assert DecisionTreeRegressor(date_parts=False).fit(X, y).max_features_ == 2
+    assert RandomForestRegressor(2, max_features=0.5).fit(X, y)[0].max_features_ == 3
+    assert ObliqueForestRegressor(2).fit(*correlated())[0].max_features_ == math.isqrt(6 + 6 * 16)

@@ -14,8 +14,10 @@ DIFFERENCES = {
     "pins scikit-learn's random stream": """
         test_forest_multioutput_integral_regression_target test_importances_asymptotic
         test_forest_regressor_oob[[]True-X0-y0-0.7-*-RandomForestRegressor]
-        test_oob_score_regression
     """,
+    # scikit-learn's own bag misses this bound of 0.1 for 9% of 100 seeds, and ours for 12% of 300.
+    # The mean gap is 0.075 for both. test_against_sklearn.py compares the two over many seeds.
+    "bounds a score that depends on the seed": "test_oob_score_regression",
     "values are not rounded to float32": "test_almost_constant_feature test_big_input",
     "a float max_samples is a fraction of the rows": """
         test_draw_indices_using_sample_weight[[]0.8-*
