@@ -45,7 +45,7 @@ void register_model(py::module_& module) {
           py::arg("path"), py::arg("compress") = false)
       .def("forest", [](const Model& model) { return model.forest(); })
       .def("is_hard", [](const Model& model) { return model.description().voting == Voting::hard; })
-      .def("labels", [](const Model& model) { return model.description().labels; })
+      .def("class_names", [](const Model& model) { return model.description().labels; })
       .def("names",
            [](const Model& model) {
              py::list names;

@@ -64,7 +64,7 @@ class Features:
         is_empty_list = isinstance(X, list | tuple) and not X
         features = cls(np.empty((0, size)) if is_empty_list else X)
         if labels is not None and features.labels is not None and features.labels != labels:
-            features._positions = positions_of(labels, features.labels)
+            features._positions = _find_labels(labels, features.labels)
             features.labels, features.columns = tuple(labels), len(labels)
         if features.columns != size:
             expected = "" if labels is None or size > 20 else f" They are {list(labels)}."
@@ -284,7 +284,7 @@ class SparseCategoriesError(ValueError, NotImplementedError):
     """scikit-learn raises the second."""
 
 
-def positions_of(wanted: Sequence[Hashable], labels: Sequence[Hashable]) -> list[int]:
+def _find_labels(wanted: Sequence[Hashable], labels: Sequence[Hashable]) -> list[int]:
     """Find a model's columns among a frame's."""
     position = {label: index for index, label in enumerate(labels)}
     if missing := [label for label in wanted if label not in position]:

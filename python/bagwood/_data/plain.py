@@ -1,8 +1,8 @@
-"""A signature as plain data, for pickles. It needs only NumPy."""
+"""Trees and their signature as plain data, for pickles. It needs only NumPy."""
 
 from typing import Any
 
-from bagwood._core import FormatError
+from bagwood._core import Forest, FormatError
 from bagwood._data.schema import Column
 from bagwood._data.signature import Signature
 
@@ -28,3 +28,13 @@ def signature_to_plain(signature: Signature) -> dict[str, Any]:
 def signature_from_plain(plain: dict[str, Any]) -> Signature:
     schema = {position: Column(data) for position, data in plain["columns"]}
     return Signature(plain["size"], plain["labels"], schema, plain["classes"], plain["is_hard"])
+
+
+def trees_to_plain(forest: Forest, signature: Signature) -> dict[str, Any]:
+    plain = signature_to_plain(signature)
+    return {"version": VERSION, "trees": forest.to_bytes(), "signature": plain}
+
+
+def trees_from_plain(plain: dict[str, Any]) -> tuple[Forest, Signature]:
+    check_version(plain["version"])
+    return Forest(plain["trees"]), signature_from_plain(plain["signature"])

@@ -116,7 +116,7 @@ class Signature:
         names, schema = model.names(), model.columns()
         if (attached := model.attachment(_TYPES)) is None:  # It was saved by C++.
             labels = tuple(names) if names and all(names) else None
-            texts, ends = model.labels(), np.cumsum(shape.classes).tolist()
+            texts, ends = model.class_names(), np.cumsum(shape.classes).tolist()
             classes = [
                 np.array(texts[end - size : end], object) if texts else np.arange(size)
                 for size, end in zip(shape.classes, ends, strict=True)

@@ -6,9 +6,8 @@ from collections.abc import Callable
 from typing import Any
 
 from bagwood import _core
-from bagwood._data import json_values as _json
-from bagwood._data.plain import VERSION, check_version
-from bagwood._data.signature import reading_attachment
+from bagwood._data.plain import check_version
+from bagwood._data.signature import Signature, reading_attachment
 from bagwood._estimators.auto_forest import AutoForestClassifier
 from bagwood._estimators.base import Estimator
 from bagwood._estimators.decision_tree import DecisionTreeClassifier, DecisionTreeRegressor
@@ -20,7 +19,8 @@ from bagwood._estimators.random_forest import RandomForestClassifier, RandomFore
 from bagwood._estimators.survival import RandomSurvivalForest
 from bagwood._exchange import files as _files
 from bagwood._fitting import catalog
-from bagwood._fitting import provenance as _provenance
+from bagwood._fitting.members import NativeMembers
+from bagwood._fitting.state import FittedState, set_state, task_of
 from bagwood._released.estimators import upgrade_record
 from bagwood._types import Path
 
@@ -64,9 +64,10 @@ def load(path: Path) -> Estimator:
     RandomForestRegressor(n_estimators=10)
     """
     saved = _core.Model.load(os.fspath(path), False)
-    attached = saved.attachment(_files.ESTIMATOR)
+    if (attached := saved.attachment(_files.ESTIMATOR)) is None:
+        return _from_cpp(saved)
     with reading_attachment():
-        record = _record_from_cpp(saved) if attached is None else json.loads(attached)
+        record = json.loads(attached)
         version = int(record.get("version", 2))
     check_version(version)
     with reading_attachment():
@@ -74,29 +75,25 @@ def load(path: Path) -> Estimator:
     return model
 
 
-def _record_from_cpp(saved: _core.Model) -> dict[str, Any]:
-    """Describe a model that has no estimator as the forest that is most like it."""
-    count, is_oblique = len(saved.forest()), saved.forest().shape().is_oblique()
+def _from_cpp(saved: _core.Model) -> Estimator:
+    """Open a model that has no estimator as the forest that is most like it."""
+    forest, signature = saved.forest(), Signature.of_model(saved)
+    count, is_oblique = len(forest), forest.shape().is_oblique()
     model: Estimator
-    if saved.forest().kind_name == "softmax":
+    if forest.kind_name == "softmax":
         model = AutoForestClassifier(count)
-    elif saved.forest().shape().classes:
+    elif signature.classes:
         kind = ObliqueForestClassifier if is_oblique else RandomForestClassifier
-        model = kind(count, voting="hard" if saved.is_hard() else "soft")
-    elif is_oblique and saved.forest().kind_name == "plain":
+        model = kind(count, voting="hard" if signature.is_hard else "soft")
+    elif is_oblique and forest.kind_name == "plain":
         model = ObliqueForestRegressor(count)
     else:
-        model = _REGRESSORS[saved.forest().kind_name](count)
-    grown = DecisionTreeClassifier if saved.forest().shape().classes else DecisionTreeRegressor
-    tree = grown(max_features=model.get_params().get("max_features"))
-    settings = catalog.tree_settings(tree)
-    members = [_provenance.Provenance(settings, number) for number in range(count)]
-    return {
-        "version": VERSION,
-        "estimator": catalog.describe(model),
-        "members": _json.encode(_provenance.to_plain(members, with_weights=False), "A member"),
-        "results": {},
-    }
+        model = _REGRESSORS[forest.kind_name](count)
+    grown = DecisionTreeClassifier if signature.classes else DecisionTreeRegressor
+    settings = catalog.tree_settings(grown(max_features=model.get_params().get("max_features")))
+    members = NativeMembers.numbered(forest, settings)
+    set_state(model, FittedState(task_of(model), signature, members))
+    return model
 
 
 def from_sklearn(model: Any) -> Estimator:

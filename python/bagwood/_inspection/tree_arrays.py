@@ -10,7 +10,7 @@ from sklearn import get_config
 
 from bagwood._core import Forest
 from bagwood._data.features import Features
-from bagwood._data.plain import VERSION, check_version, signature_from_plain, signature_to_plain
+from bagwood._data.plain import trees_from_plain, trees_to_plain
 from bagwood._data.signature import Signature
 from bagwood._fitting.catalog import public
 from bagwood._fitting.task import padded
@@ -93,14 +93,10 @@ class TreeArrays:
         self.n_leaves = (self.node_count + 1) // 2
 
     def __getstate__(self) -> dict[str, Any]:
-        signature = signature_to_plain(self._signature)
-        return {"version": VERSION, "trees": self.forest.to_bytes(), "signature": signature}
+        return trees_to_plain(self.forest, self._signature)
 
     def __setstate__(self, stored: dict[str, Any]) -> None:
-        check_version(stored["version"])
-        TreeArrays.__init__(
-            self, Forest(stored["trees"]), signature_from_plain(stored["signature"])
-        )
+        TreeArrays.__init__(self, *trees_from_plain(stored))
 
     def __getattr__(self, name: str) -> Array:
         if name not in _ARRAYS:

@@ -9,7 +9,7 @@ from typing import Any, Literal, NoReturn
 import numpy as np
 
 from bagwood import _core, _parameters, _threads
-from bagwood._data import plain as _plain
+from bagwood._data.plain import trees_from_plain, trees_to_plain
 from bagwood._data.signature import Signature, by_output, labels_at, outlier_labels, predictions
 from bagwood._data.times import read_times
 from bagwood._data.values import simplify
@@ -78,8 +78,7 @@ class Scorer:
         mmap: bool = False,
         on_unknown: Literal["missing", "raise"] = "missing",
     ) -> None:
-        if on_unknown not in ("missing", "raise"):
-            _parameters.refuse("on_unknown", "'missing' or 'raise'", on_unknown)
+        _parameters.choice("on_unknown", on_unknown, dict.fromkeys(["missing", "raise"]))
         if isinstance(source, str | os.PathLike):
             model = _core.Model.load(source, mmap)
         elif mmap:
@@ -122,19 +121,12 @@ class Scorer:
         raise AttributeError("A Scorer is immutable.")
 
     def __getstate__(self) -> dict[str, Any]:
-        return {
-            "version": _plain.VERSION,
-            "trees": self._forest.to_bytes(),
-            "signature": _plain.signature_to_plain(self._signature),
-            "on_unknown": self._on_unknown,
-        }
+        return trees_to_plain(self._forest, self._signature) | {"on_unknown": self._on_unknown}
 
     def __setstate__(self, state: Any) -> None:
         if isinstance(state, tuple):  # Version 2 held the forest and its signature as objects.
             return self._start(state[0], state[1], "missing")
-        _plain.check_version(state["version"])
-        forest = _core.Forest(state["trees"])
-        self._start(forest, _plain.signature_from_plain(state["signature"]), state["on_unknown"])
+        self._start(*trees_from_plain(state), state["on_unknown"])
 
     def __repr__(self) -> str:
         return f"<bagwood.Scorer of {len(self._forest)} trees on {self.n_features_in_} columns>"
