@@ -144,3 +144,12 @@ def test_columns_kept_only_as_lists_give_the_same_forest():
         for data in (X, X.toarray())
     ]
     assert_same_trees(*forests)
+
+
+@pytest.mark.parametrize("rows", [4, 60, 400, 5000])
+def test_a_frame_of_any_length_keeps_large_integers_beside_floats(rows):
+    X = pd.DataFrame({"id": 2**60 + np.arange(rows) % 2, "half": np.float32(0.5), "extra": 1})
+    y = np.arange(rows) % 2
+    tree = DecisionTreeRegressor().fit(X[["half", "id"]], y)
+    assert (tree.predict(X) == y).all()
+    assert (tree.predict(X.assign(extra="text")) == y).all()

@@ -18,9 +18,8 @@ from bagwood._data.schema import NUMBERS, Column, Columns
 from bagwood._data.values import CellError
 from bagwood._types import Array, Data
 
-# Up to so many rows, pandas gives a frame as one matrix sooner than it gives its columns.
-_FEW_ROWS_OF_NUMBERS = 100
-_FEW_ROWS_OF_OBJECTS = 24
+# Up to this many rows, pandas gives a frame as Python objects sooner than it gives its columns.
+_FEW_ROWS = 24
 
 # A column's numbers, and for times with written offsets each row's offset from UTC.
 Encoded = tuple[Array, Array | None]
@@ -205,10 +204,9 @@ class Features:
     def _reads_as_matrix(self) -> Array | None:
         if any(one.kind not in (Kind.number, None) for one in self.schema.values()):
             return None
-        if self._encoded is None and self.rows <= _FEW_ROWS_OF_NUMBERS and self._is_pandas:
-            matrix = self._given.to_numpy()
-            if matrix.dtype.kind in "biuf" and not (abs(matrix) >= 2**53).any():  # None is rounded.
-                return np.asarray(matrix if self._positions is None else matrix[:, self._positions])
+        is_unread = self._encoded is None and self._is_pandas
+        if is_unread and (matrix := _frames.small_matrix(self._given)) is not None:
+            return matrix if self._positions is None else matrix[:, self._positions]
         return self._numeric_matrix()
 
     def _columns(self) -> list[Any]:
@@ -227,7 +225,7 @@ class Features:
         return columns
 
     def _objects_of_few_rows(self) -> list[Array] | None:
-        if self.rows > _FEW_ROWS_OF_OBJECTS or not self._is_pandas:
+        if self.rows > _FEW_ROWS or not self._is_pandas:
             return None
         # An object does not show whether a reader converted its time to UTC, as a column does.
         if any(column.has_written_offsets for column in self.schema.values()):

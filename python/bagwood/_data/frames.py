@@ -14,6 +14,8 @@ import numpy as np
 
 from bagwood._types import Array, Data
 
+_ROUNDED = np.float64(2**53)  # From here on, a float64 cannot hold every integer.
+
 
 class NamedColumns(dict[Hashable, Any]):
     """A dict of arrays or lists, as a frame."""
@@ -175,6 +177,21 @@ def _numbered(chosen: Sequence[Hashable]) -> list[str]:
         times[label] = times.get(label, 0) + 1
         names.append(f"{label}#{times[label]}" if times[label] > 1 else str(label))
     return names
+
+
+def small_matrix(frame: Data) -> Array | None:
+    """A pandas frame of numbers as one matrix, if that is quicker than its columns, and exact."""
+    if (rows := len(frame)) > 4000:
+        return None
+    may_round: Any = slice(None)
+    if rows > 100:  # Asking for the types now costs less than making objects of the cells in vain.
+        kinds = [one.kind if isinstance(one, np.dtype) else "O" for one in frame.dtypes.tolist()]
+        if not set(kinds) <= set("iuf"):
+            return None
+        may_round = np.array(kinds) != "f"
+    matrix: Array = frame.to_numpy()
+    is_exact = matrix.dtype.kind in "biuf" and not (abs(matrix[:, may_round]) >= _ROUNDED).any()
+    return matrix if is_exact else None
 
 
 def numeric_blocks(frame: Data) -> list[tuple[list[int], Array]]:
