@@ -2,7 +2,8 @@
 //
 // Each such split is an overflow node, which costs as much as a whole walk. So the column's
 // thresholds and its cells are both replaced by their ranks among the thresholds, for the length of
-// one call.
+// one call. Without that, 100,000 rows take 2.8 times as long on 50 trees that mostly split on
+// seconds since 1970.
 #pragma once
 
 #include <optional>

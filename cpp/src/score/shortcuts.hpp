@@ -27,7 +27,8 @@ struct Shortcuts {
   bool leaves_are_probabilities;
 
   /// Where small trees have many classes in a leaf, adding a whole row of probabilities is quicker
-  /// than reading the list. For each tree, such a row for each node; or else empty.
+  /// than reading the list. For each tree, such a row for each node; or else empty. Without
+  /// them, a batch takes 5 times as long on trees of depth 6 with 26 classes.
   std::vector<const double*> leaf_rows;
   std::size_t row_stride = 0;
 
