@@ -28,6 +28,9 @@ BAGWOOD_INLINE std::uint32_t key_of(T value) {
   }
 }
 
+/// The key for a node at which NaN goes left.
+inline std::uint32_t missing_left(std::uint32_t key) { return key == kMissingKey ? 0 : key; }
+
 /// With too many categories for a mask, it is an index into each tree's Order.
 inline std::uint32_t category_key(const CategoricalFeature& feature, Number value) {
   const std::uint32_t number = feature.number_of(value);

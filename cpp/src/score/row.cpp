@@ -39,61 +39,79 @@ class SharedKeys {
 /// ranks are looked up before the walk, which then needs no branch.
 class RankedKeys {
  public:
-  /// Whether kMostSlots words have room for the keys, a Slot for each, and the trees' ranks.
+  /// Whether kMostSlots words have room for the keys, two Sources for each, and the trees' ranks.
   static bool fits(const Shape& shape) {
     const std::vector<std::uint8_t>& is_ranked = shape.categories->is_ranked;
     const auto ranked = static_cast<std::size_t>(std::count(is_ranked.begin(), is_ranked.end(), 1));
-    return 2 * (shape.split_features() + 1) + ranked * kMostInLockstep <= kMostSlots;
+    return 3 * (shape.split_features() + 1) + ranked * 2 * kMostInLockstep <= kMostSlots;
   }
 
   /// `words` starts with the row's keys.
   RankedKeys(const Forest& forest, std::uint32_t* words)
       : forest_(&forest),
         words_(words),
-        slots_(words + forest.shape().split_features() + 1),
+        sources_(reinterpret_cast<Source*>(words + forest.shape().split_features() + 1)),
         selector_bits_((1U << offset_shift(forest.shape())) - 1) {
     const Categories& categories = *forest.shape().categories;
-    const auto count = static_cast<std::uint16_t>(slots_ - words);
-    auto next_ranks = static_cast<std::uint16_t>(2 * count);
+    const auto count = static_cast<std::uint16_t>(forest.shape().split_features() + 1);
+    auto next_ranks = static_cast<std::uint16_t>(3 * count);
     for (std::uint16_t slot = 0; slot < count; ++slot) {
-      Slot found{slot, 0, static_cast<std::uint8_t>(categories.shift_bits[2 * slot])};
+      Source* const pair = sources_ + 2 * slot;
       if (categories.is_ranked[slot] != 0) {
-        found = {next_ranks, kMostInLockstep - 1, 0};
-        next_ranks += kMostInLockstep;
+        for (int side = 0; side < 2; ++side, next_ranks += kMostInLockstep) {
+          pair[side] = {next_ranks, kMostInLockstep - 1, 0};
+        }
+        continue;
       }
-      slots_[slot] = bit_cast<std::uint32_t>(found);
+      const auto shift = static_cast<std::uint8_t>(~words[slot] & categories.shift_bits[2 * slot]);
+      pair[0] = {slot, 0, shift};
+      pair[1] = {words[slot] == kMissingKey ? std::uint16_t{0} : slot, 0, shift};
     }
   }
 
   void start_trees(std::size_t first, std::size_t count) {
+    const Shortcuts* shortcuts = Shortcuts::if_ready(*forest_);
+    if (shortcuts != nullptr && !shortcuts->rank_tables.empty()) {
+      for (const RankTable& table : shortcuts->rank_tables) {
+        const std::uint32_t* from = &table.keys[words_[table.slot] * forest_->size() + first];
+        std::uint32_t* to = ranks_of(table.slot);
+        for (std::size_t walker = 0; walker < count; ++walker) set_rank(to + walker, from[walker]);
+      }
+      return;
+    }
     for (std::size_t walker = 0; walker < count; ++walker) {
       const Tree& tree = forest_->tree(first + walker);
       for (const Order order : tree.orders) {
         const std::size_t slot = order.feature + 1;
-        words_[bit_cast<Slot>(slots_[slot]).start + walker] = tree.keys_of(order)[words_[slot]];
+        set_rank(ranks_of(slot) + walker, tree.keys_of(order)[words_[slot]]);
       }
     }
   }
 
   BAGWOOD_INLINE bool goes_right(std::size_t walker, Node node) const {
-    const std::uint32_t selector = node.link & selector_bits_;
-    const auto slot = bit_cast<Slot>(slots_[selector >> 1]);
-    std::uint32_t key = words_[slot.start + (walker & slot.walker_bits)];
-    key += static_cast<std::uint32_t>(key == kMissingKey) & selector;  // To 0, if NaN goes left.
-    return is_above(key, node.payload, slot.shift_bits);
+    const Source& source = sources_[node.link & selector_bits_];
+    return words_[source.start + (walker & source.walker_bits)] > node.payload << source.shift;
   }
 
  private:
-  /// Where a slot's key is: one word for all the trees, or a word for each.
-  struct Slot {
+  /// Where the key for a link is: one word for all the trees, or a word for each. A missing value
+  /// that goes left has the least key, as slot 0 does.
+  struct __attribute__((may_alias)) Source {
     std::uint16_t start;
     std::uint8_t walker_bits;
-    std::uint8_t shift_bits;
+    std::uint8_t shift;  ///< Of the payload, as in is_above().
   };
+
+  std::uint32_t* ranks_of(std::size_t slot) const { return words_ + sources_[2 * slot].start; }
+
+  static void set_rank(std::uint32_t* to, std::uint32_t key) {
+    to[0] = key;
+    to[kMostInLockstep] = missing_left(key);
+  }
 
   const Forest* forest_;
   std::uint32_t* words_;
-  std::uint32_t* slots_;
+  Source* sources_;  ///< By a link without its offset.
   std::uint32_t selector_bits_;
 };
 

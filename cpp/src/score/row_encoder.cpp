@@ -9,11 +9,6 @@
 #include "score/top_nodes.hpp"
 
 namespace bagwood {
-namespace {
-
-std::uint32_t missing_left(std::uint32_t key) { return key == kMissingKey ? 0 : key; }
-
-}  // namespace
 
 RowEncoder::RowEncoder(const Table& table, const Shape& shape)
     : table_(table), shape_(shape), slots_(shape.split_features() + 1) {}

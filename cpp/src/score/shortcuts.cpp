@@ -2,12 +2,43 @@
 
 #include <algorithm>
 
+#include "model/categories.hpp"
 #include "model/leaves.hpp"
 
 namespace bagwood {
+namespace {
+
+std::vector<RankTable> rank_tables_of(const Forest& forest) {
+  constexpr std::size_t kMostKeys = std::size_t{1} << 21;
+  if (!forest.shape().categories) return {};
+  const std::vector<CategoricalFeature>& features = forest.shape().categories->features;
+  const std::size_t trees = forest.size();
+  std::size_t total = 0;
+  for (const CategoricalFeature& feature : features) {
+    total += feature.is_masked() ? 0 : (feature.size() + 1) * trees;
+  }
+  if (total > kMostKeys) return {};
+
+  std::vector<RankTable> tables;
+  for (const CategoricalFeature& feature : features) {
+    if (feature.is_masked()) continue;
+    std::vector<std::uint32_t> keys((feature.size() + 1) * trees);
+    for (std::size_t tree = 0; tree < trees; ++tree) {
+      const OrderKeys order = forest.tree(tree).order_of(feature.feature);
+      for (std::uint32_t number = 0; order.words != nullptr && number <= feature.size(); ++number) {
+        keys[number * trees + tree] = order[number];
+      }
+    }
+    tables.push_back({feature.feature + 1, std::move(keys)});
+  }
+  return tables;
+}
+
+}  // namespace
 
 Shortcuts::Shortcuts(const Forest& forest)
-    : leaves_are_probabilities(forest.shape().is_classifier()) {
+    : leaves_are_probabilities(forest.shape().is_classifier()),
+      rank_tables(rank_tables_of(forest)) {
   constexpr std::size_t kMostCells = std::size_t{1} << 22;
   const std::size_t width = forest.shape().width();
   row_stride = round_up<std::size_t>(width, 4);

@@ -10,6 +10,13 @@
 
 namespace bagwood {
 
+/// Every tree's Order of one feature, as categories by trees, so that a single row finds all its
+/// ranks side by side. The last category stands for all other values.
+struct RankTable {
+  std::size_t slot;
+  std::vector<std::uint32_t> keys;
+};
+
 struct Shortcuts {
   explicit Shortcuts(const Forest& forest);
 
@@ -31,6 +38,9 @@ struct Shortcuts {
   /// them, a batch takes 5 times as long on trees of depth 6 with 26 classes.
   std::vector<const double*> leaf_rows;
   std::size_t row_stride = 0;
+
+  /// For all the ranked features, or for none if that would take too much memory.
+  std::vector<RankTable> rank_tables;
 
  private:
   Buffer<double> memory_;

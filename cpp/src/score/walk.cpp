@@ -134,7 +134,7 @@ class Pool {
 
   /// Fetches the start of each row of the next tile, and the columns of the tile after it. On a
   /// forest of all of covertype, a prediction takes a third longer without this.
-  void prefetch_rows(const TopNodes& top) const {
+  BAGWOOD_INLINE void prefetch_rows(const TopNodes& top) const {
     if (next_row_ + 2 * kTile > walk_.rows.size) return;
     for (std::size_t i = next_row_; i < next_row_ + kTile; ++i) {
       const std::uint32_t* keys = encoded_.keys + walk_.rows[i] * encoded_.stride;
