@@ -62,11 +62,15 @@ void LeafOutcomes::read(std::size_t leaf, const Cases& cases, std::vector<LeafSt
   read_entries(bytes_.data() + starts_[leaf], bytes_.data() + starts_[leaf + 1],
                [&](std::uint64_t index, std::uint64_t count) {
                  const std::uint32_t code = cases.codes[index];
-                 if (steps.empty() || steps.back().outcome.code != code) {
-                   steps.push_back({{code}, 0, 0});
+                 const double weight = static_cast<double>(count) *
+                                       (cases.weights.empty() ? 1 : cases.weights[index]);
+                 if (!steps.empty() && steps.back().outcome.code == code) {
+                   steps.back().weight += weight;
+                 } else {
+                   LeafStep& step = steps.emplace_back();
+                   step.outcome = {code};
+                   step.weight = weight;
                  }
-                 steps.back().weight += static_cast<double>(count) *
-                                        (cases.weights.empty() ? 1 : cases.weights[index]);
                });
   double at_risk = 0;
   for (auto step = steps.rbegin(); step != steps.rend(); ++step) {

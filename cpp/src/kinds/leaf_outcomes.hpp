@@ -60,6 +60,13 @@ class LeafOutcomes {
   const std::vector<std::uint8_t>& bytes() const { return bytes_; }
   std::size_t bytes_in(std::size_t leaf) const { return starts_[leaf + 1] - starts_[leaf]; }
 
+  /// Reading a leaf waits first for its start and then for its bytes. GCC drops a call to a
+  /// function that only prefetches, so these are forced inline.
+  BAGWOOD_INLINE void prefetch_start(std::size_t leaf) const { __builtin_prefetch(&starts_[leaf]); }
+  BAGWOOD_INLINE void prefetch_bytes(std::size_t leaf) const {
+    __builtin_prefetch(&bytes_[starts_[leaf]]);
+  }
+
   /// Replaces `steps` with those of a leaf, in order of time.
   void read(std::size_t leaf, const Cases& cases, std::vector<LeafStep>& steps) const;
 

@@ -71,6 +71,7 @@ class CurveWriter final : public Visitor {
       bool has_vote = false;
       for (std::size_t tree = 0; tree < kind_.trees().size(); ++tree) {
         const std::uint32_t leaf = leaves_[tree * block.count + row];
+        if (row + 2 < block.count) prefetch(tree, &leaves_[tree * block.count + row]);
         if (leaf == kNoVote) continue;
         has_vote = true;
         if (kind_.trees()[tree].bytes_in(leaf) < kLargeLeafBytes) {
@@ -97,6 +98,12 @@ class CurveWriter final : public Visitor {
     std::size_t sum;
     double amount;
   };
+
+  /// For the two rows after the one whose leaf this is. In a large forest every leaf is a miss.
+  BAGWOOD_INLINE void prefetch(std::size_t tree, const std::uint32_t* leaves) const {
+    if (leaves[1] != kNoVote) kind_.trees()[tree].prefetch_bytes(leaves[1]);
+    if (leaves[2] != kNoVote) kind_.trees()[tree].prefetch_start(leaves[2]);
+  }
 
   void add_leaf(std::size_t tree, std::size_t leaf, double* sums) {
     kind_.trees()[tree].read(leaf, kind_.cases(), steps_);

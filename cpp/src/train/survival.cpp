@@ -14,6 +14,13 @@
 namespace bagwood {
 namespace {
 
+/// The value or else 0, with no branch.
+double kept_if(bool condition, double value) {
+  using Words __attribute__((vector_size(16))) = std::int64_t;
+  using Pair __attribute__((vector_size(16))) = double;
+  return Pair(Words(Pair{value, value}) & Words{-static_cast<std::int64_t>(condition), 0})[0];
+}
+
 /// A row's log-rank score is 1 if it had its event, less the node's Nelson-Aalen hazard up to its
 /// time. The scores on one side of a split add up to the observed less the expected events there.
 /// So the fall in their squared error is the log-rank statistic with its permutation variance (Peto
@@ -22,21 +29,26 @@ class LogRankScores final : public Relabeler {
  public:
   /// The given targets are the codes of the rows' outcomes.
   bool relabel(const NodeSample& node, double* scores, double* /*weights*/) override {
+    // Neither loop branches on the outcomes, which cannot be predicted.
     const auto outcome = [&](int i) { return Outcome{static_cast<std::uint32_t>(node.target(i))}; };
     double at_risk = 0;
     double tied = 0;
+    Outcome own = outcome(node.size() - 1);
     for (int i = node.size(); i-- > 0;) {
-      at_risk += node.weight(i);
-      tied += node.weight(i);
-      const bool is_first = i == 0 || node.target(i - 1) != node.target(i);
-      scores[i] = is_first && outcome(i).is_event() ? tied / at_risk : 0;
-      tied = is_first ? 0 : tied;
+      const Outcome earlier = i > 0 ? outcome(i - 1) : Outcome{0};  // No row has that code.
+      const double weight = node.weight(i);
+      at_risk += weight;
+      tied += weight;
+      const bool is_first = earlier.code != own.code;
+      scores[i] = kept_if(is_first, kept_if(own.is_event(), tied / at_risk));
+      tied = kept_if(!is_first, tied);
+      own = earlier;
     }
     double hazard = 0;
     bool varies = false;
     for (int i = 0; i < node.size(); ++i) {
       hazard += scores[i];
-      scores[i] = (outcome(i).is_event() ? 1 : 0) - hazard;
+      scores[i] = kept_if(outcome(i).is_event(), 1) - hazard;
       varies |= scores[i] != 0;
     }
     return varies;
@@ -48,6 +60,7 @@ struct RankedRows {
   Cases cases;
   std::vector<double> codes;           ///< By row, as targets for the trees.
   std::vector<std::uint32_t> indices;  ///< By row, its case.
+  std::vector<std::uint32_t> order;    ///< The rows of positive weight, by ascending case.
 };
 
 RankedRows rank_rows(const SurvivalTargets& targets, const RowWeights& weights) {
@@ -68,7 +81,7 @@ RankedRows rank_rows(const SurvivalTargets& targets, const RowWeights& weights) 
   });
 
   RankedRows ranked{
-      {}, std::vector<double>(targets.rows), std::vector<std::uint32_t>(targets.rows)};
+      {}, std::vector<double>(targets.rows), std::vector<std::uint32_t>(targets.rows), {}};
   auto& [times, codes, case_weights] = ranked.cases;
   for (const auto [time, is_censored, weight, row] : rows) {
     if (!is_censored && (times.empty() || times.back() != time)) times.push_back(time);
@@ -77,6 +90,7 @@ RankedRows rank_rows(const SurvivalTargets& targets, const RowWeights& weights) 
       codes.push_back(code);
       case_weights.push_back(weight);
     }
+    ranked.order.push_back(row);
     ranked.codes[row] = code;
     ranked.indices[row] = static_cast<std::uint32_t>(codes.size() - 1);
   }
@@ -106,11 +120,12 @@ class KeepOutcomes final : public LeafRule {
 
   std::shared_ptr<const Tree> fill(std::size_t tree, const LeafRows& leaves) override {
     LeafOutcomes& kept = trees_[tree];
+    const std::vector<LeafOutcomes::Entry> sorted = sort_by_case(leaves);
     std::vector<LeafOutcomes::Entry> entries;
     std::vector<LeafStep> steps;
     return rewrite_leaves(forest_.tree(tree), forest_.shape(), [&](const Leaf& leaf) {
       require<InvalidData>(leaves.of(leaf.number).size > 0, "X was changed during the fit");
-      list_cases(leaves, leaf.number, entries);
+      list_cases({&sorted[leaves.starts[leaf.number]], leaves.of(leaf.number).size}, entries);
       kept.add_leaf(entries);
       kept.read(leaf.number, rows_.cases, steps);
       *leaf.prediction = risk_of(steps);
@@ -121,22 +136,34 @@ class KeepOutcomes final : public LeafRule {
   std::vector<LeafOutcomes> take_trees() { return std::move(trees_); }
 
  private:
-  void list_cases(const LeafRows& leaves, std::size_t leaf,
-                  std::vector<LeafOutcomes::Entry>& entries) const {
-    entries.clear();
-    for (const std::uint32_t row : leaves.of(leaf)) {
-      entries.push_back({rows_.indices[row], leaves.counts[row]});
+  /// An entry for each of `leaves.rows`, and by ascending case within a leaf. Dealing the rows out
+  /// in order is quicker than sorting each leaf.
+  std::vector<LeafOutcomes::Entry> sort_by_case(const LeafRows& leaves) const {
+    // The rows that the tree did not draw go to one more leaf, after the others.
+    const auto spare = static_cast<std::uint32_t>(leaves.leaves());
+    std::vector<std::uint32_t> leaf_of(leaves.counts.size(), spare);
+    for (std::uint32_t leaf = 0; leaf < spare; ++leaf) {
+      for (const std::uint32_t row : leaves.of(leaf)) leaf_of[row] = leaf;
     }
-    std::sort(entries.begin(), entries.end(), [](auto a, auto b) { return a.index < b.index; });
-    auto last = entries.begin();
-    for (auto entry = last + 1; entry != entries.end(); ++entry) {
-      if (entry->index == last->index) {
-        last->count += entry->count;
+    std::vector<std::uint32_t> next = leaves.starts;
+    std::vector<LeafOutcomes::Entry> sorted(leaves.counts.size());
+    for (const std::uint32_t row : rows_.order) {
+      sorted[next[leaf_of[row]]++] = {rows_.indices[row], leaves.counts[row]};
+    }
+    return sorted;
+  }
+
+  /// Joins the entries of one case.
+  static void list_cases(Span<LeafOutcomes::Entry> sorted,
+                         std::vector<LeafOutcomes::Entry>& entries) {
+    entries.clear();
+    for (const LeafOutcomes::Entry entry : sorted) {
+      if (!entries.empty() && entries.back().index == entry.index) {
+        entries.back().count += entry.count;
       } else {
-        *++last = *entry;
+        entries.push_back(entry);
       }
     }
-    entries.erase(last + 1, entries.end());
   }
 
   /// One less the leaf's Kaplan-Meier curve, averaged over the forest's event times.
@@ -145,8 +172,7 @@ class KeepOutcomes final : public LeafRule {
     double alive = 1;
     double risk = 0;
     for (const auto [outcome, weight, at_risk] : steps) {
-      if (!outcome.is_event()) continue;
-      const double loss = alive * (weight / at_risk);
+      const double loss = alive * kept_if(outcome.is_event(), weight / at_risk);
       alive -= loss;
       risk += loss * static_cast<double>(times + 1 - outcome.rank());
     }
