@@ -92,6 +92,9 @@ class ReadColumn:
     def known(self) -> Array:
         return np.asarray(self.cells[~self.is_missing])
 
+    def as_floats(self) -> Array:
+        return np.where(self.is_missing, np.nan, self.cells)
+
     def as_user_values(self) -> Array:
         """Every cell as an object: a name, a time or a number, or NaN."""
         values = np.full(len(self.cells), np.nan, object)

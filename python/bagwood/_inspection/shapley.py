@@ -101,12 +101,14 @@ def _data(state: FittedState, features: Features, given: Sequence[Hashable] | No
     """The cells of X: floats, or objects if any is a name or a time. Unused columns are NaN."""
     if _frames.is_sparse(features.data):
         return np.asarray(features.data.toarray())
+    if state.signature.takes_as_is(features.data):
+        return np.array(features.data, np.float64)
     columns = [ReadColumn.of(state, features, position) for position in range(features.columns)]
     are_numbers = not any(column.is_time or has_names(column.reading) for column in columns)
     data = np.empty((features.rows, len(columns) + 1), np.float64 if are_numbers else object)
     data[:, -1] = np.nan
     for position, column in enumerate(columns):
-        data[:, position] = column.as_user_values()
+        data[:, position] = column.as_floats() if are_numbers else column.as_user_values()
     if given is None or state.signature.labels is None:
         return data[:, :-1]
     position_of = {label: index for index, label in enumerate(state.signature.labels)}
