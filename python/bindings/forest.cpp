@@ -6,7 +6,7 @@
 namespace bagwood::python {
 namespace {
 
-const Table& as_table(const Table& table) { return table; }
+Table as_table(const Table& table) { return table; }
 Table as_table(const py::array& matrix) { return table_of(matrix); }
 
 /// `Rows` may be a plain matrix, since making its Table in Python takes longer than scoring a row.
@@ -15,14 +15,14 @@ void register_predictions(py::class_<Forest>& forests) {
   forests
       .def("predict",
            [](const Forest& forest, const Rows& rows, bool hard, int threads) {
-             const Table& table = as_table(rows);
+             const Table table = as_table(rows);
              return filled<double>({table.rows(), forest.shape().width()}, threads,
                                    [&](double* out, const Execution& how) {
                                      predict(forest, table, out, voting_of(hard), how);
                                    });
            })
       .def("predict_classes", [](const Forest& forest, const Rows& rows, bool hard, int threads) {
-        const Table& table = as_table(rows);
+        const Table table = as_table(rows);
         return filled<std::int64_t>({table.rows(), forest.shape().outputs}, threads,
                                     [&](std::int64_t* out, const Execution& how) {
                                       predict_classes(forest, table, out, voting_of(hard), how);
