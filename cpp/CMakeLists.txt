@@ -6,6 +6,7 @@ set(kernels
   src/explain/background_walk.cpp
   src/explain/shap_walk.cpp
   src/grow/grower.cpp
+  src/kinds/leaf_matrix_search.cpp
   src/score/convert.cpp
   src/score/leaf_rows.cpp
   src/score/walk.cpp

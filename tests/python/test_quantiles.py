@@ -156,6 +156,21 @@ def test_rows_that_reach_the_same_large_leaves_agree_in_any_batch():
     np.testing.assert_array_equal(model.predict_quantiles(X, LEVELS)[:40], alone)
 
 
+@pytest.mark.parametrize("trees", [8, 21])
+@pytest.mark.parametrize("decimals", [0, 2, 9])
+def test_levels_that_fall_on_a_step_of_a_large_leaf_are_exact(trees, decimals):
+    X = np.repeat([[0.0], [1.0]], 6000, axis=0)
+    y = (20 * np.random.default_rng(0).normal(size=12_000)).round(decimals)
+    model = QuantileForestRegressor(trees, bootstrap=False).fit(X, y)
+    steps = np.arange(1, 6000, 97)
+    for side, own in enumerate(np.sort(y.reshape(2, -1))):
+        for shift, places in ((-0.5, steps - 1), (-1e-5, steps - 1), (0, steps - 1), (1e-5, steps)):
+            found = [
+                model.predict_quantiles([[side]], [at]).item() for at in (steps + shift) / 6000
+            ]
+            assert found == own[places].tolist()
+
+
 def test_files_pickles_threads_and_warm_starts_change_nothing(tmp_path):
     X, y = table_for(RandomForestRegressor(), rows=2000)
     model = QuantileForestRegressor(20, random_state=0, n_jobs=1).fit(X, y)

@@ -59,6 +59,11 @@ void TreeTargets::read(Reader& reader, std::size_t leaves, std::size_t distinct_
 }
 
 void TreeTargets::index_cells(int cell_shift, std::uint32_t cells) {
+  for (const std::uint32_t& code : codes_) {
+    const LeafDistribution own = leaf(code);
+    middle_ranks_.push_back(own.ranks[own.size / 2]);
+  }
+  if (cells == 1) return;
   tables_.assign(starts_.size() - 1, kNoTable);
   for (std::uint32_t mixed = 0; mixed < tables_.size(); ++mixed) {
     const std::uint32_t code = kMixed + mixed;
@@ -73,8 +78,8 @@ void TreeTargets::index_cells(int cell_shift, std::uint32_t cells) {
   }
 }
 
-/// The index takes about half as much memory as the entries, and at most four times as much.
-void LeafTargets::index_cells() {
+/// The cells take about half as much memory as the entries, and at most four times as much.
+void LeafTargets::index() {
   constexpr double kFewestCells = 16;
   constexpr double kMostCells = 2048;
   double entries = 0;
@@ -92,8 +97,9 @@ void LeafTargets::index_cells() {
   const std::size_t last = values.size() - 1;
   cell_shift = bit_width(wanted < kFewestCells ? last : last / static_cast<std::size_t>(wanted));
   cells = static_cast<std::uint32_t>(last >> cell_shift) + 1;
-  if (cells == 1) return;
+  if (typical_size < kLargeLeaf) return;
   for (TreeTargets& tree : trees) tree.index_cells(cell_shift, cells);
+  matrix = LeafMatrix::of(trees, values.size());
 }
 
 }  // namespace bagwood

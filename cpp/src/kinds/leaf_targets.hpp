@@ -2,11 +2,13 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "base/bytes.hpp"
 #include "base/memory.hpp"
 #include "base/radix_sort.hpp"
+#include "kinds/leaf_matrix.hpp"
 #include "model/tree.hpp"
 
 namespace bagwood {
@@ -56,10 +58,8 @@ class TreeTargets {
   const std::vector<std::uint32_t>& codes() const { return codes_; }
   const std::vector<std::uint32_t>& starts() const { return starts_; }
 
-  std::uint32_t middle_rank(std::uint32_t code) const {
-    if (code < kMixed) return code;
-    return ranks_[(starts_[code - kMixed] + starts_[code - kMixed + 1]) / 2];
-  }
+  /// By leaf, once index_cells() has been called.
+  const std::vector<std::uint32_t>& middle_ranks() const { return middle_ranks_; }
 
   /// The result may point to `code`.
   LeafDistribution leaf(const std::uint32_t& code) const {
@@ -80,14 +80,18 @@ class TreeTargets {
   std::vector<std::uint32_t> ranks_;
   std::vector<double> shares_;
 
+  std::vector<std::uint32_t> middle_ranks_;
   std::vector<std::size_t> tables_;  ///< Where each mixed leaf starts in the next two.
   std::vector<std::uint32_t> entries_below_cell_;
   std::vector<double> share_below_cell_;
 };
 
 struct LeafTargets {
+  /// From this many distinct targets, a search in a leaf is quicker than adding them all up.
+  static constexpr std::size_t kLargeLeaf = 12;
+
   /// Derives the members after `trees`, once those are complete.
-  void index_cells();
+  void index();
 
   std::vector<double> values;  ///< The distinct targets, ascending.
   std::vector<TreeTargets> trees;
@@ -97,6 +101,8 @@ struct LeafTargets {
 
   int cell_shift = 0;  ///< A rank's cell is the rank shifted right by this.
   std::uint32_t cells = 1;
+
+  std::optional<LeafMatrix> matrix;
 };
 
 }  // namespace bagwood

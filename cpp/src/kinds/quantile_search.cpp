@@ -156,7 +156,11 @@ class QuantileWriter final : public Visitor {
         levels_(levels),
         quantiles_(quantiles),
         trees_(targets.trees.size()),
+        has_large_leaves_(targets.typical_size >= LeafTargets::kLargeLeaf),
         by_level_(levels.size()),
+        bars_(levels.size()),
+        ranks_(levels.size()),
+        scratch_(targets.matrix ? 2 * targets.matrix->width : 0),
         masses_(targets.values.size()),
         bisection_(targets, masses_) {
     std::iota(by_level_.begin(), by_level_.end(), 0);
@@ -167,20 +171,34 @@ class QuantileWriter final : public Visitor {
   void begin(Block block) override {
     rows_ = block.count;
     codes_.assign(rows_ * trees_, kNoVote);
+    if (!has_large_leaves_) return;
+    order_.resize(2 * rows_);
+    for (std::uint32_t row = 0; row < rows_; ++row) order_[row] = {0, row};
   }
 
   void arrive(const Arrivals& arrivals) override {
-    const std::uint32_t* by_leaf = targets_.trees[arrivals.first_tree].codes().data();
+    const TreeTargets& tree = targets_.trees[arrivals.first_tree];
+    const std::uint32_t* by_leaf = tree.codes().data();
     std::uint32_t* codes = &codes_[arrivals.first_tree * rows_];
-    for (std::size_t i = 0; i < arrivals.rows.size; ++i) {
-      codes[arrivals.rows[i]] = by_leaf[arrivals.leaves[i]->payload];
+    if (!has_large_leaves_) {
+      for (std::size_t i = 0; i < arrivals.rows.size; ++i) {
+        codes[arrivals.rows[i]] = by_leaf[arrivals.leaves[i]->payload];
+      }
+      return;
+    }
+    const std::uint32_t* middles = tree.middle_ranks().data();
+    Keyed<std::uint64_t>* order = order_.data();
+    for (std::size_t i = 0, end = arrivals.rows.size; i < end; ++i) {
+      const std::uint32_t row = arrivals.rows[i];
+      const std::uint32_t number = codes[row] = arrivals.leaves[i]->payload;
+      order[row].key += middles[number];
     }
   }
 
   void end(Block block, Worker& worker) override {
     const std::size_t width = levels_.size();
     double* const quantiles = quantiles_ + block.first * width;
-    if (targets_.typical_size >= kLargeLeaf) return write_in_order(quantiles, worker);
+    if (has_large_leaves_) return write_in_order(quantiles, worker);
     for (std::size_t row = 0; row < rows_; ++row) {
       if (row % 16 == 0) worker.check();
       write_from_all_entries(&codes_[row], rows_, quantiles + row * width);
@@ -189,7 +207,9 @@ class QuantileWriter final : public Visitor {
 
  private:
   static constexpr std::uint32_t kNoVote = ~0U;
-  static constexpr std::size_t kLargeLeaf = 12;
+
+  /// With more levels than this, adding up all the entries once is quicker than the matrix.
+  static constexpr double kLevelsToAnEntry = 0.5;
 
   /// A level that the exact sum reaches is reached, and level 0 is reached by any mass.
   static double bar_for(double level, std::size_t votes) {
@@ -201,16 +221,14 @@ class QuantileWriter final : public Visitor {
   /// memory, and where columns have few values, they often reach the very same leaves.
   void write_in_order(double* quantiles, Worker& worker) {
     constexpr std::size_t kRowsAtOnce = 16;
-    order_.resize(2 * rows_);
     by_row_.resize(codes_.size());
-    for (std::uint32_t row = 0; row < rows_; ++row) order_[row] = {0, row};
     for (std::size_t first = 0; first < rows_; first += kRowsAtOnce) {
+      const std::size_t count = std::min(kRowsAtOnce, rows_ - first);
       for (std::size_t tree = 0; tree < trees_; ++tree) {
-        const TreeTargets& own = targets_.trees[tree];
-        for (std::size_t row = first; row < std::min(first + kRowsAtOnce, rows_); ++row) {
-          const std::uint32_t code = by_row_[row * trees_ + tree] = codes_[tree * rows_ + row];
-          if (code != kNoVote) order_[row].key += own.middle_rank(code);
-        }
+        const std::uint32_t* from = &codes_[tree * rows_ + first];
+        std::uint32_t* to = &by_row_[first * trees_ + tree];
+#pragma GCC unroll 4
+        for (std::size_t row = 0; row < count; ++row) to[row * trees_] = from[row];
       }
     }
     const auto* sorted = radix_sort(order_.data(), order_.data() + rows_, rows_);
@@ -219,28 +237,49 @@ class QuantileWriter final : public Visitor {
       if (i % 16 == 0) worker.check();
       const std::size_t row = sorted[i].index;
       const std::size_t before = i > 0 ? sorted[i - 1].index : row;
-      const std::uint32_t* codes = &by_row_[row * trees_];
-      if (i > 0 && std::equal(codes, codes + trees_, &by_row_[before * trees_])) {
+      const std::uint32_t* numbers = &by_row_[row * trees_];
+      const std::uint32_t* later = &by_row_[sorted[std::min(i + 2, rows_ - 1)].index * trees_];
+      for (std::size_t tree = 0; tree < trees_; tree += 16) __builtin_prefetch(later + tree);
+      if (i > 0 && std::equal(numbers, numbers + trees_, &by_row_[before * trees_])) {
         std::copy_n(quantiles + before * width, width, quantiles + row * width);
       } else {
-        write_from_large_leaves(codes, quantiles + row * width);
+        write_from_large_leaves(numbers, quantiles + row * width);
       }
     }
   }
 
-  void write_from_large_leaves(const std::uint32_t* codes, double* quantiles) {
+  /// The matrix answers what it can. `numbers` are those of the row's leaves.
+  void write_from_large_leaves(const std::uint32_t* numbers, double* quantiles) {
+    const std::size_t width = levels_.size();
+    const std::size_t votes = trees_ - std::count(numbers, numbers + trees_, kNoVote);
+    for (std::size_t i = 0; i < width; ++i) bars_[i] = bar_for(levels_[i], votes);
+    std::fill(ranks_.begin(), ranks_.end(), LeafMatrix::kUncertain);
+    if (targets_.matrix && kLevelsToAnEntry * targets_.typical_size > static_cast<double>(width)) {
+      search_matrix_(*targets_.matrix, {numbers, bars_.data(), width, scratch_.data()},
+                     ranks_.data());
+    }
+    const std::size_t open = std::count(ranks_.begin(), ranks_.end(), LeafMatrix::kUncertain);
+    if (open > 0 && collect_leaves(numbers) <= LeafTargets::kLargeLeaf * votes * open) {
+      return write_from_all_entries(row_codes_.data(), 1, quantiles);
+    }
+    for (std::size_t i = 0; i < width; ++i) {
+      const bool is_open = ranks_[i] == LeafMatrix::kUncertain;
+      quantiles[i] = targets_.values[is_open ? bisection_.rank_at(leaves_, bars_[i]) : ranks_[i]];
+    }
+  }
+
+  /// Fills `row_codes_` and `leaves_`, and returns how many entries the leaves have.
+  std::size_t collect_leaves(const std::uint32_t* numbers) {
     leaves_.clear();
+    row_codes_.assign(trees_, kNoVote);
     std::size_t entries = 0;
     for (std::size_t tree = 0; tree < trees_; ++tree) {
-      if (codes[tree] == kNoVote) continue;
-      entries += leaves_.emplace_back(targets_.trees[tree].leaf(codes[tree])).size;
+      if (numbers[tree] == kNoVote) continue;
+      const TreeTargets& own = targets_.trees[tree];
+      row_codes_[tree] = own.codes()[numbers[tree]];
+      entries += leaves_.emplace_back(own.leaf(row_codes_[tree])).size;
     }
-    if (entries <= kLargeLeaf * leaves_.size() * levels_.size()) {
-      return write_from_all_entries(codes, 1, quantiles);
-    }
-    for (const double level : levels_) {
-      *quantiles++ = targets_.values[bisection_.rank_at(leaves_, bar_for(level, leaves_.size()))];
-    }
+    return entries;
   }
 
   void write_from_all_entries(const std::uint32_t* codes, std::size_t stride, double* quantiles) {
@@ -280,13 +319,20 @@ class QuantileWriter final : public Visitor {
   const std::vector<double>& levels_;
   double* quantiles_;
   std::size_t trees_;
+  bool has_large_leaves_;
   std::vector<std::size_t> by_level_;
 
   std::size_t rows_ = 0;               ///< In the block.
-  std::vector<std::uint32_t> codes_;   ///< Trees by rows.
+  std::vector<std::uint32_t> codes_;   ///< Trees by rows. For large leaves, it has their numbers.
   std::vector<std::uint32_t> by_row_;  ///< The same, as rows by trees.
   std::vector<Keyed<std::uint64_t>> order_;
 
+  std::vector<double> bars_;          ///< By level.
+  std::vector<std::uint32_t> ranks_;  ///< By level.
+  std::vector<std::int32_t> scratch_;
+  decltype(&baseline::search_matrix) search_matrix_ = BAGWOOD_KERNEL(search_matrix);
+
+  std::vector<std::uint32_t> row_codes_;
   std::vector<LeafDistribution> leaves_;
   Masses masses_;
   Bisection bisection_;

@@ -89,7 +89,7 @@ std::shared_ptr<const ForestKind> QuantileKind::read(Reader& reader, const Fores
       leaves.trees.emplace_back().read(reader, tree->values.size, leaves.values.size());
     }
   }
-  leaves.index_cells();
+  leaves.index();
   return std::make_shared<const QuantileKind>(std::move(leaves), std::move(calibration));
 }
 

@@ -232,7 +232,7 @@ QuantileForest::QuantileForest(Forest forest, const TrainingData& data, const Ex
   LeafTargets leaves;
   KeepTargets rule(in_units, leaves);
   fill_leaves(forest_, data.features, rule, execution);
-  leaves.index_cells();
+  leaves.index();
   Calibration calibration = calibrate(forest_, in_units, leaves, rule, execution);
   forest_ = forest_.with_kind(
       std::make_shared<const QuantileKind>(std::move(leaves), std::move(calibration)));
