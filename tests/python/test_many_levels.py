@@ -74,7 +74,15 @@ def test_an_id_changes_no_prediction_however_rows_repeat(seed, kind, rows, repea
 @pytest.mark.parametrize("kind", FORESTS)
 @pytest.mark.parametrize(
     ("share", "jitter", "redrawn"),
-    [(0.05, 0, "abc"), (0.3, 0, "abc"), (1, 0, "a"), (0.3, 0.1, ""), (1, 0.3, "")],
+    [
+        (0.05, 0, "abc"),
+        (0.3, 0, "abc"),
+        (0.6, 0, "ab"),
+        (1, 0, "ab"),
+        (1, 0, "a"),
+        (0.3, 0.1, ""),
+        (1, 0.3, ""),
+    ],
 )
 def test_names_that_come_back_with_a_similar_target_cost_nothing(kind, share, jitter, redrawn):
     costs = []
@@ -88,6 +96,30 @@ def test_names_that_come_back_with_a_similar_target_cost_nothing(kind, share, ji
         new = three_terms(rng, 1500, 800 + np.arange(1500))
         costs.append(cost_of_names(kind, pd.concat([X, again]), y, *new))
     assert np.mean(costs) < 0.01
+
+
+def test_a_few_names_that_come_back_cost_nothing_where_the_other_columns_only_interact():
+    costs = []
+    for rng in map(np.random.default_rng, range(5)):
+        X, _ = three_terms(rng, 2380, np.r_[:800, :80, 800:2300])
+        y = (X["a"] * X["b"]).to_numpy() + 0.2 * rng.normal(size=2380)
+        y[800:880] = y[:80]
+        costs.append(cost_of_names(RandomForestRegressor, *parted(X, y, 880)))
+    assert np.mean(costs) < 0.01
+
+
+@pytest.mark.parametrize("years", [4, 10])
+def test_a_series_of_like_rows_helps_its_own_level_and_costs_new_levels_nothing(years):
+    rng = np.random.default_rng(0)
+    firm = np.tile(np.arange(400), years + 1)
+    X = pd.DataFrame(rng.normal(size=(400, 3))[firm], columns=["a", "b", "c"])
+    X += 0.2 * rng.normal(size=X.shape)
+    y = X.sum(axis=1).to_numpy() + rng.normal(size=400)[firm] + 0.3 * rng.normal(size=len(X))
+    data = parted(X.assign(name=named(firm)), y, 400 * years)
+    theirs = as_ordinal_codes(RandomForestRegressor, *data, max_features="sqrt")
+    assert held_out(RandomForestRegressor, *data, max_features="sqrt") > theirs
+    new = three_terms(rng, 1500, 400 + np.arange(1500))
+    assert cost_of_names(RandomForestRegressor, *data[:2], *new) < 0.01
 
 
 @pytest.mark.parametrize("levels", [100, 1000])
@@ -131,8 +163,17 @@ def test_three_rows_to_a_level_are_enough(kind):
     assert held_out(kind, *parted(X, y, 9000)) > 0.75
 
 
+def test_rare_levels_are_seldom_hidden_if_nothing_else_has_signal():
+    rng = np.random.default_rng(0)
+    level = np.arange(3600) % 1200
+    X = pd.DataFrame({"x": rng.normal(size=3600), "name": named(level)})
+    y = rng.normal(size=1200)[level] + 0.1 * rng.normal(size=3600)
+    # A sample lacks a level of two rows with a chance of e^-2, which alone costs about 0.03.
+    assert held_out(RandomForestRegressor, *parted(X, y, 2400)) > 0.94
+
+
 @pytest.mark.parametrize("is_flag", [False, True])
-@pytest.mark.parametrize("rows", [3000, 4500])
+@pytest.mark.parametrize("rows", [2100, 3000, 4500])
 def test_levels_that_matter_only_in_an_interaction_do_not_trail_ordinal_codes(rows, is_flag):
     rng = np.random.default_rng(0)
     level, x = rng.integers(300, size=2 * rows), rng.normal(size=2 * rows)

@@ -20,6 +20,10 @@ using Columns = std::vector<const EncodedColumn*>;
 /// A level with fewer records than this is a single one.
 constexpr double kSeveralRecords = 1.5;
 
+constexpr double kFewOfTheRows = 0.1;
+constexpr double kFewRows = 16;
+constexpr std::int32_t kLeastSeries = 3;
+
 LevelCensus::Size size_of(double records) {
   using Size = LevelCensus::Size;
   return records < 2.5 ? Size::scarce : (records < 8 ? Size::rare : Size::common);
@@ -163,21 +167,16 @@ class Counter {
   }
 
   LevelCensus finish(const EqualRows& equal, bool is_alone) {
-    constexpr double kFewOfTheRows = 0.1;
-    constexpr double kFewRows = 16;
     double in_singles = 0;
     double in_pairs = 0;
-    double most_records = 0;
     for (std::int32_t code = 0; code < levels_; ++code) {
       const double count = records(code);
-      most_records = std::max(most_records, count);
       if (count < kSeveralRecords + 1)
         (count < kSeveralRecords ? in_singles : in_pairs) += rows_[code];
     }
     LevelCensus census;
     census.is_alone = is_alone;
-    census.names_records =
-        !is_alone && in_singles >= (1 - kFewOfTheRows) * known_rows_ && most_records < kFewRows;
+    census.names_records = !is_alone && names_records();
     census.is_id = census.names_records && known_rows_ < kFewRows * levels_;
     census.levels.resize(levels_);
     for (std::int32_t code = 0; code < levels_; ++code) {
@@ -210,8 +209,27 @@ class Counter {
 
   double spread(std::int32_t code) const { return within_[size_class(code)].share_of(between_); }
 
-  /// A near copy counts for the little that it differs.
-  double records(std::int32_t code) const { return 1 + (distinct_[code] - 1) * spread(code); }
+  /// A near copy counts here for the little that it differs.
+  double unlike_rows(std::int32_t code) const { return 1 + (distinct_[code] - 1) * spread(code); }
+
+  bool is_series(std::int32_t code) const { return distinct_[code] >= kLeastSeries; }
+
+  double records(std::int32_t code) const {
+    return is_series(code) ? distinct_[code] : unlike_rows(code);
+  }
+
+  bool names_records() const {
+    double in_copies = 0;
+    double in_series = 0;  // Of rows that differ: equal ones may be copies after all.
+    std::vector<std::int32_t> unequal(levels_ + 1);
+    for (const std::int32_t row : shuffled_) unequal[codes_[row]] += cells_[row] == row ? 1 : 0;
+    for (std::int32_t code = 0; code < levels_; ++code) {
+      if (unlike_rows(code) >= kFewRows) return false;
+      if (unlike_rows(code) < kSeveralRecords) in_copies += rows_[code];
+      if (unequal[code] >= kLeastSeries) in_series += rows_[code];
+    }
+    return in_copies >= (1 - kFewOfTheRows) * known_rows_ && 2 * in_series < known_rows_;
+  }
 
   /// Good and Turing showed that a new row's level is unseen as often as a training row's is
   /// single, and was seen once as often as a training row's is one of a pair. A single level can
@@ -220,13 +238,17 @@ class Counter {
   ///
   /// The more a level's rows are alike, the more its rank can displace the other columns in a tree,
   /// and the less that tree would know about unseen levels. So such levels are often hidden too.
+  /// A series has much to tell about its own new rows, so it is more often given a random rank,
+  /// which displaces nothing and still tells it from the others.
   LevelCensus::Level judge(std::int32_t code, double unseen_share) const {
     const double count = records(code);
     const double likeness = 1 - spread(code);
-    const double chance =
-        count < kSeveralRecords ? unseen_share * unseen_share : std::min(likeness * likeness, 0.5);
+    const auto doubt = static_cast<float>(std::min(likeness * likeness, 0.5));
     const LevelCensus::Size size = size_of(count);
-    return {size, size == LevelCensus::Size::common ? 0 : static_cast<float>(chance)};
+    if (size_of(unlike_rows(code)) == LevelCensus::Size::common) return {size};
+    if (is_series(code)) return {size, doubt / 2, doubt};
+    return {size,
+            count < kSeveralRecords ? static_cast<float>(unseen_share * unseen_share) : doubt};
   }
 
   std::vector<std::int32_t> record_of_each_row() {

@@ -1,7 +1,8 @@
 // How many records stand behind each level of a categorical column. It never reads the targets.
 //
 // A level's rows are evidence about the level only if they are different records. Rows that repeat
-// a record, exactly or nearly, share their target because they share everything else.
+// a record share their target because they share everything else. Two rows that are nearly equal
+// count as one record. Three or more are a series, such as a firm's years, and each is a record.
 #pragma once
 
 #include <cstdint>
@@ -27,6 +28,9 @@ struct LevelCensus {
 
     /// The chance that a tree treats it as missing, and so learns what to do with unseen levels.
     float chance_hidden = 0;
+
+    /// The chance that a tree ranks it at random, as an arbitrary code would.
+    float chance_shuffled = 0;
   };
 
   std::vector<Level> levels;

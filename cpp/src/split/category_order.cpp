@@ -4,6 +4,8 @@
 #include <cmath>
 #include <utility>
 
+#include "split/level_rivals.hpp"
+
 namespace bagwood {
 namespace {
 
@@ -243,6 +245,18 @@ double CategoryOrderer::explained_in_leaves(const CodedRows& rows, const LevelCe
   return 1 - cells.variance / patterns.variance * (1 + by_chance);
 }
 
+double CategoryOrderer::judge_other_columns(const CodedRows& rows, const LevelCensus& census,
+                                            double enough) const {
+  constexpr int kEnoughRows = 1024;
+  std::vector<std::int32_t> some;
+  std::vector<double> targets;
+  for (int i = 0; i < rows.size; i += rows.size / kEnoughRows + 1) {
+    some.push_back(rows.rows[i]);
+    targets.push_back(target(rows, i));
+  }
+  return explained_by_others(data_, census, some, std::move(targets), enough);
+}
+
 int CategoryOrderer::rank_by_posterior(const CodedRows& rows, const LevelCensus& census,
                                        std::uint64_t key, std::int32_t* ranks) {
   Random random(key);
@@ -252,8 +266,9 @@ int CategoryOrderer::rank_by_posterior(const CodedRows& rows, const LevelCensus&
   add_records(rows, census);
   // The shares of an output's classes add up to 1, so one of them is not free.
   const std::size_t bound = data_.shape().is_classifier() ? data_.shape().outputs : 0;
-  const double explained =
-      draw_level_means(levels_, census, std::max<std::size_t>(columns_.size() - bound, 1), random);
+  const double explained = draw_level_means(
+      levels_, census, std::max<std::size_t>(columns_.size() - bound, 1),
+      [&](double enough) { return judge_other_columns(rows, census, enough); }, random);
   for (int code = 0; code < categories_; ++code) {
     weights_[code] = levels_[code].weight;
     means_[code] = levels_[code].mean;

@@ -62,6 +62,7 @@ class CategoryOrderer {
 
   Within within(const CodedRows& rows, const std::vector<std::int32_t>& groups);
   double explained_in_leaves(const CodedRows& rows, const LevelCensus& census);
+  double judge_other_columns(const CodedRows& rows, const LevelCensus& census, double enough) const;
   void add_records(const CodedRows& rows, const LevelCensus& census);
   void measure(const CodedRows& rows, Random& random);
   void add_class_cells(const CodedRows& rows);

@@ -81,15 +81,19 @@ double signal_for(const LevelSample& level, const Prior& prior) {
   return distance > furthest * variance ? distance : prior.signal;
 }
 
+/// The targets are scaled to below 1, so the small term only shuffles levels that would tie.
+double draw_from_prior(const Prior& prior, Random& random) {
+  return prior.centre + (std::sqrt(prior.signal) + 0x1p-30) * bell(random);
+}
+
 double draw_mean(const LevelSample& level, const Prior& prior, Random& random) {
   const double signal = signal_for(level, prior);
   const double noise = prior.noise * (level.squared_weights / level.weight / level.weight);
-  // The targets are scaled to below 1, so this only shuffles levels that would otherwise tie.
-  if (signal == 0) return prior.centre + 0x1p-30 * bell(random);
+  if (signal == 0) return draw_from_prior(prior, random);
   const double trust = signal / (signal + noise);
-  // Half the posterior's variance is enough, since the trees' samples differ as well.
+  // A quarter of the posterior's variance is enough, since the trees' samples differ as well.
   return prior.centre + trust * (level.mean - prior.centre) +
-         std::sqrt(signal * (1 - trust) / 2) * bell(random);
+         std::sqrt(signal * (1 - trust) / 4) * bell(random);
 }
 
 }  // namespace
@@ -98,10 +102,16 @@ double draw_mean(const LevelSample& level, const Prior& prior, Random& random) {
 /// names that mean nothing.
 ///
 /// Where a level all but gives the target away, a tree splits on little else, and would know
-/// nothing of unseen levels. So it then hides some rare levels, even if none is single.
+/// nothing of unseen levels. So it then hides some rare levels, even if none is single. But a
+/// hidden level's own rows are predicted worse, so the less the other columns have to teach about
+/// unseen levels, the fewer are hidden.
 double draw_level_means(std::vector<LevelSample>& levels, const LevelCensus& census,
-                        std::size_t dimensions, Random& random) {
-  constexpr double kHiddenIfPerfect = 0.12;
+                        std::size_t dimensions,
+                        const std::function<double(double)>& explained_by_others, Random& random) {
+  // Shares of the variance that the other columns explain.
+  constexpr double kLeastOthers = 0.02;
+  constexpr double kUsefulOthers = 0.1;
+  constexpr double kMostOthers = 0.35;
   const LevelTrend trend = find_trend(levels);
   for (std::size_t code = 0; code < trend.offsets.size(); ++code) {
     levels[code].mean -= trend.offsets[code];
@@ -110,19 +120,24 @@ double draw_level_means(std::vector<LevelSample>& levels, const LevelCensus& cen
   const Prior rare = estimate_prior(levels, census, false, dimensions);
   const bool keeps_scarce = rare.is_significant || trend.variance > 0 || census.is_alone;
   const double squared = rare.explained(trend.variance) * rare.explained(trend.variance);
-  double least_chance =
-      census.is_alone || census.names_records ? 0 : kHiddenIfPerfect * squared * squared;
+  const bool weighs_others = keeps_scarce && !census.is_alone && !census.names_records;
+  const double others = weighs_others ? explained_by_others(kMostOthers) : 1;
+  const double need = std::min(others / kUsefulOthers, 1.0);
+  double least_chance = weighs_others ? std::max(others, kLeastOthers) * squared * squared : 0;
   // An id's rows that agree in their targets too are copies, and it has nothing more to tell.
   if (census.is_id && rare.explained() > 0.99) least_chance = 1;
+  const double shuffle = random.unit();  // One draw, so that a tree shuffles like levels together.
   for (std::size_t code = 0; code < levels.size(); ++code) {
     LevelSample& level = levels[code];
     if (level.weight == 0) continue;
-    const auto [size, chance_hidden] = census.levels[code];
-    if (size == Size::common) {
-      level.mean = draw_mean(level, common, random);
-    } else if ((size == Size::rare || keeps_scarce) &&
-               random.unit() >= std::max<double>(chance_hidden, least_chance)) {
-      level.mean = draw_mean(level, rare, random);
+    const auto [size, chance_hidden, chance_shuffled] = census.levels[code];
+    const Prior& prior = size == Size::common ? common : rare;
+    const double own_chance = chance_hidden * (need + (1 - need) * chance_hidden * chance_hidden);
+    const double chance = size == Size::common ? chance_hidden : std::max(own_chance, least_chance);
+    if (shuffle < chance_shuffled) {
+      level.mean = draw_from_prior(prior, random);
+    } else if ((size != Size::scarce || keeps_scarce) && random.unit() >= chance) {
+      level.mean = draw_mean(level, prior, random);
     } else {
       level.weight = 0;
     }

@@ -7,6 +7,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <vector>
 
 #include "base/random.hpp"
@@ -32,8 +33,10 @@ inline double bell(Random& random) {
 
 /// Replaces each mean by a draw, and sets the weight to 0 for levels that the tree is to treat as
 /// missing. The targets had `dimensions` before they were projected on a direction that suits them.
+/// `explained_by_others` is that of split/level_rivals.hpp, given its `enough`.
 /// Returns the share of the targets' variance that the levels explain.
 double draw_level_means(std::vector<LevelSample>& levels, const LevelCensus& census,
-                        std::size_t dimensions, Random& random);
+                        std::size_t dimensions,
+                        const std::function<double(double)>& explained_by_others, Random& random);
 
 }  // namespace bagwood
