@@ -106,6 +106,32 @@ TEST(Score, ARowScoresTheSameInAnyBatchOrLayout) {
   }
 }
 
+TEST(Score, TheClassIsTheFirstOfTheMostProbable) {
+  for (std::uint64_t seed = 0; seed < 60; ++seed) {
+    const ForcedIsa forced(seed % 2 == 0 ? "baseline" : "avx2");
+    Case made = forest_case(seed);
+    made.options.n_estimators = 1 + static_cast<std::int64_t>(seed);
+    const Forest forest = made.train();
+    const Shape& shape = forest.shape();
+    std::reverse(made.cells.begin(), made.cells.begin() + made.cells.size() / 2);  // New rows.
+    std::vector<std::int64_t> classes(made.rows * shape.outputs);
+    if (!shape.is_classifier()) {
+      EXPECT_THROW(predict_classes(forest, made.table(), classes.data()), InvalidOption);
+      continue;
+    }
+    const Voting voting = seed % 3 == 0 ? Voting::hard : Voting::soft;
+    std::vector<double> probabilities(made.rows * shape.width());
+    predict(forest, made.table(), probabilities.data(), voting);
+    predict_classes(forest, made.table(), classes.data(), voting, {3, {}});
+    const double* first = probabilities.data();
+    for (std::size_t i = 0; i < classes.size(); ++i) {
+      const double* end = first + shape.classes[i % shape.outputs];
+      ASSERT_EQ(classes[i], std::max_element(first, end) - first) << seed;
+      first = end;
+    }
+  }
+}
+
 TEST(Score, CategoriesGoWhereTheirNodesSay) {
   for (std::uint64_t seed = 0; seed < 20; ++seed) {
     const ForcedIsa forced(seed % 2 == 0 ? "baseline" : "avx2");

@@ -201,3 +201,16 @@ def test_the_class_is_the_first_of_the_most_probable(trees, options, classes):
         for size in (0, 3, 20, len(X)):
             np.testing.assert_array_equal(model.predict(form(X)[:size]), expected[:size])
             np.testing.assert_array_equal(Scorer(model).predict(form(X)[:size]), expected[:size])
+
+
+def test_a_row_of_many_categories_scores_as_in_a_batch():
+    """Before its shortcuts are built and after, and with more trees than walk together."""
+    random = np.random.default_rng(0)
+    X = random.integers(0, [200, 50, 6, 1000], size=(700, 4)).astype(float)
+    y = X[:, 0] % 7 + X[:, 1] % 3 + X[:, 2] % 2 + X[:, 3] / 500
+    X[random.random(X.shape) < 0.1] = np.nan
+    model = RandomForestRegressor(150, max_features=2, categorical_features=[0, 1, 2])
+    model.set_params(random_state=0).fit(X[:500], y[:500])
+    X[::11, :3] = 999  # Unseen.
+    scorer = pickle.loads(pickle.dumps(Scorer(model)))
+    np.testing.assert_array_equal([scorer.predict_row(row) for row in X], model.predict(X))

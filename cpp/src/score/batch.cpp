@@ -67,27 +67,13 @@ class BlockWalker {
     const Forest& forest = batch_.forest;
     encoder_.encode(block.first, block.count);
     visitor_.begin(block);
-    rows_.resize(block.count);
-    std::iota(rows_.begin(), rows_.end(), 0);
-    for (std::size_t tree = 0; tree < forest.size();) {
-      if (batch_.voters != nullptr) {
+    if (batch_.voters != nullptr) {
+      for (std::size_t tree = 0; tree < forest.size(); ++tree) {
         choose_voters(batch_.voters[tree], block);
-      } else if (!drop_rows(tree)) {
-        break;
+        walk_trees(block, tree, 1, false, worker);
       }
-      const bool uses_top_nodes =
-          shortcuts_ != nullptr && batch_.voters == nullptr && rows_.size() >= 16;
-      encoder_.rank_for(forest.tree(tree));
-      const Walk walk{forest,
-                      encoder_,
-                      span_of(rows_),
-                      tree,
-                      std::min(trees_together(), forest.size() - tree),
-                      uses_top_nodes ? shortcuts_->top_nodes.data() : nullptr};
-      find_leaves_(walk, leaves_.reserve(std::max(walk.trees * rows_.size(), kLeastWalkers)));
-      visitor_.arrive_together({tree, walk.trees, block, walk.rows, leaves_.data()});
-      worker.check();
-      tree += walk.trees;
+    } else {
+      walk_all_trees(block, worker);
     }
     visitor_.end(block, worker);
   }
@@ -106,18 +92,44 @@ class BlockWalker {
     encoder_.choose(span_of(rows_));
   }
 
-  /// Returns whether any row is left.
-  bool drop_rows(std::size_t trees_done) {
-    const std::size_t before = rows_.size();
-    visitor_.drop_rows(trees_done, rows_);
-    if (rows_.size() < before) encoder_.choose(span_of(rows_));
-    return !rows_.empty();
+  void walk_all_trees(Block block, Worker& worker) {
+    const std::size_t trees = batch_.forest.size();
+    rows_.resize(block.count);
+    std::iota(rows_.begin(), rows_.end(), 0);
+    bool uses_top_nodes = shortcuts_ != nullptr && block.count >= 16;
+    for (std::size_t tree = 0; tree < trees;) {
+      const std::size_t before = rows_.size();
+      const std::size_t end = std::min(visitor_.drop_rows(tree, rows_), trees);
+      if (rows_.empty()) return;
+      if (rows_.size() < before) {
+        encoder_.choose(span_of(rows_));
+        // The top nodes need their columns copied anew, which few trees on wide rows do not repay.
+        uses_top_nodes &=
+            rows_.size() >= 16 && 6 * (trees - tree) > batch_.forest.shape().split_features();
+      }
+      while (tree < end) {
+        const std::size_t count = std::min(trees_together(), end - tree);
+        walk_trees(block, tree, count, uses_top_nodes, worker);
+        tree += count;
+      }
+    }
+  }
+
+  void walk_trees(Block block, std::size_t first, std::size_t count, bool uses_top_nodes,
+                  Worker& worker) {
+    encoder_.rank_for(batch_.forest.tree(first));
+    const Walk walk{batch_.forest,  encoder_,
+                    span_of(rows_), first,
+                    count,          uses_top_nodes ? shortcuts_->top_nodes.data() : nullptr};
+    find_leaves_(walk, leaves_.reserve(std::max(count * rows_.size(), kLeastWalkers)));
+    visitor_.arrive_together({first, count, block, walk.rows, leaves_.data()});
+    worker.check();
   }
 
   /// Few rows go through several trees at once, so that there are always enough walkers.
   std::size_t trees_together() const {
     const Shape& shape = batch_.forest.shape();
-    if (batch_.voters != nullptr || (shape.categories && shape.categories->any_ranked)) return 1;
+    if (shape.categories && shape.categories->any_ranked) return 1;
     const std::size_t least = plan_.trees_together;
     return std::max(least, kLeastWalkers / rows_.size() / least * least);
   }

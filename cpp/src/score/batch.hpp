@@ -64,8 +64,11 @@ class Visitor {
     for (std::size_t i = 0; i < arrivals.trees; ++i) arrive(arrivals.only(i));
   }
 
-  /// May remove, from the rows that are walking, some that need no more trees. Not with voters.
-  virtual void drop_rows(std::size_t /*trees_done*/, std::vector<std::uint32_t>& /*rows*/) {}
+  /// May remove, from the rows that are walking, some that need no more trees. It is called before
+  /// the first tree, and again when the number of trees that it returns are done. Not with voters.
+  virtual std::size_t drop_rows(std::size_t /*trees_done*/, std::vector<std::uint32_t>& /*rows*/) {
+    return SIZE_MAX;
+  }
 
   virtual void end(Block /*block*/, Worker& /*worker*/) {}
 };

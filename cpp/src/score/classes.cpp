@@ -61,8 +61,6 @@ class ClassChooser final : public Visitor {
 
   void begin(Block block) override {
     std::fill_n(sums_.reserve(block.count * stride_), block.count * stride_, 0.0);
-    next_look_ = forest_.size() / 2 + 1;
-    looks_ = 0;
   }
 
   void arrive(const Arrivals& one_tree) override { arrive_together(one_tree); }
@@ -71,10 +69,26 @@ class ClassChooser final : public Visitor {
     kind_.add(adder_, arrivals, sums_.data(), stride_);
   }
 
-  void drop_rows(std::size_t trees_done, std::vector<std::uint32_t>& rows) override {
-    if (!settles_ || trees_done < next_look_) return;
-    // Most rows settle at once, and ever fewer after that.
-    next_look_ = trees_done + divide_up<std::size_t>(forest_.size(), 32) * (1 + looks_++);
+  /// Most rows settle at the first look, and ever fewer after it. Trees are added in fours.
+  std::size_t drop_rows(std::size_t trees_done, std::vector<std::uint32_t>& rows) override {
+    if (!settles_) return SIZE_MAX;
+    const std::size_t half = forest_.size() / 2;
+    if (trees_done <= half) return round_up<std::size_t>(half + 1, 4);
+    drop_settled(trees_done, rows);
+    return round_up<std::size_t>(trees_done + (trees_done - half) / 2 + 2, 4);
+  }
+
+  /// A settled row's sums are short of some trees, but have the same greatest.
+  void end(Block block, Worker& /*worker*/) override {
+    double* probabilities =
+        kind_.moments() > 0 ? probabilities_.reserve(block.count * width_) : sums_.data();
+    kind_.finish({sums_.data(), block.count, stride_, forest_.size()}, probabilities);
+    const Shape& shape = forest_.shape();
+    choose_classes(shape, probabilities, block.count, classes_ + block.first * shape.outputs);
+  }
+
+ private:
+  void drop_settled(std::size_t trees_done, std::vector<std::uint32_t>& rows) {
     // The second term exceeds all the rounding in the additions to come and in the division.
     const auto trees = static_cast<double>(forest_.size());
     const double margin = trees - static_cast<double>(trees_done) + trees * trees * 0x1p-48;
@@ -96,16 +110,6 @@ class ClassChooser final : public Visitor {
     if (8 * kept < 7 * rows.size()) rows = open_;
   }
 
-  /// A settled row's sums are short of some trees, but have the same greatest.
-  void end(Block block, Worker& /*worker*/) override {
-    double* probabilities =
-        kind_.moments() > 0 ? probabilities_.reserve(block.count * width_) : sums_.data();
-    kind_.finish({sums_.data(), block.count, stride_, forest_.size()}, probabilities);
-    const Shape& shape = forest_.shape();
-    choose_classes(shape, probabilities, block.count, classes_ + block.first * shape.outputs);
-  }
-
- private:
   const Forest& forest_;
   const ForestKind& kind_;
   std::int64_t* classes_;
@@ -113,8 +117,6 @@ class ClassChooser final : public Visitor {
   std::size_t stride_;
   LeafAdder adder_;
   bool settles_ = false;
-  std::size_t next_look_ = 0;  ///< In trees.
-  std::size_t looks_ = 0;
   Buffer<double> sums_;  ///< Of the block.
   Buffer<double> probabilities_;
   std::vector<std::uint32_t> open_;

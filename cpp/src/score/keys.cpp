@@ -58,7 +58,7 @@ bool write_keys(const Table& table, const Shape& shape, std::size_t first, std::
                 std::uint32_t* keys) {
   const std::size_t slots = shape.split_features() + 1;
   for (std::size_t row = 0; row < count; ++row) keys[row * slots] = 0;
-  // Choosing the instruction set takes as long as converting a short row.
+  // Choosing the instruction set would add a tenth to the time for one row on four trees.
   const auto convert =
       count * slots < 128 ? baseline::convert_cells : BAGWOOD_KERNEL(convert_cells);
   Oddities oddities = convert(table, shape.rounds_to_float, first, count, keys, slots);

@@ -1,7 +1,5 @@
 #include "score/kind.hpp"
 
-#include <algorithm>
-
 namespace bagwood {
 namespace {
 
@@ -16,12 +14,6 @@ std::shared_ptr<const ForestKind> ForestKind::merged(const std::vector<Forest>& 
 
 void ForestKind::finish(const RowSums& sums, double* predictions) const {
   const double* sum = sums.sums;
-  if (sums.votes == nullptr) {  // The compiler vectorises this case.
-    const auto trees = static_cast<double>(sums.trees);
-    std::transform(sum, sum + sums.rows * sums.width, predictions,
-                   [trees](double one) { return one / trees; });
-    return;
-  }
   for (std::size_t row = 0; row < sums.rows; ++row) {
     const double trees = sums.trees_of(row);
     for (std::size_t column = 0; column < sums.width; ++column) *predictions++ = *sum++ / trees;

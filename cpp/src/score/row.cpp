@@ -14,7 +14,8 @@ namespace {
 
 constexpr std::size_t kMostSlots = 8192;  // On the stack. Wider rows are read where they lie.
 
-/// A row whose keys[slot] is as write_keys() gives it.
+/// A row whose keys[slot] is as write_keys() gives it. The `Plain` form is from 1.2 to 1.5 times
+/// as fast.
 template <bool Plain, class Keys>
 class SharedKeys {
  public:
@@ -36,7 +37,8 @@ class SharedKeys {
 };
 
 /// A row with categories. Whether a node's feature is ranked cannot be predicted, so every tree's
-/// ranks are looked up before the walk, which then needs no branch.
+/// ranks are looked up before the walk, which then needs no branch. With SharedKeys, a row of the
+/// flights data takes from 1.6 to 2 times as long, and without the RankTables 1.2 times.
 class RankedKeys {
  public:
   /// Whether kMostSlots words have room for the keys, two Sources for each, and the trees' ranks.
