@@ -9,7 +9,7 @@ else()
   find_package(bagwood 0.2 CONFIG REQUIRED)
 endif()
 
-foreach(source IN ITEMS train.cpp score.cpp score_from_c.c)
+foreach(source IN ITEMS train.cpp train_oblique.cpp score.cpp score_from_c.c)
   get_filename_component(name ${source} NAME_WE)
   add_executable(${name} ${source})
   target_compile_options(${name} PRIVATE -Wall -Wextra -Wpedantic -Werror)

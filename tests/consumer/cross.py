@@ -7,6 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 import bagwood
@@ -26,3 +27,10 @@ for path in (from_cpp, from_python):
     for program in ("score", "score_from_c"):
         fruit, probability = subprocess.check_output([programs / program, path], text=True).split()
         assert (fruit, float(probability)) == ("cherry", expected)
+
+oblique = programs / "oblique.bagwood"
+printed = subprocess.check_output([programs / "train_oblique", oblique], text=True)
+points = pd.DataFrame(np.loadtxt(printed.splitlines()), columns=["x", "y", "above"])
+for model in (bagwood.load(oblique), bagwood.Scorer(oblique)):
+    np.testing.assert_array_equal(model.predict_proba(points[["y", "x"]])[:, 1], points["above"])
+    assert np.mean((model.predict(points[["x", "y"]]) == "above") == (points.x > points.y)) > 0.95

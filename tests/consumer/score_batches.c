@@ -29,7 +29,7 @@ struct ArrowArrayStream {
   void* private_data;
 };
 
-/* Both return null, or what went wrong. */
+/* These return null, or what went wrong. */
 const char* score_stream(const char* path, struct ArrowArrayStream* stream, double* predictions) {
   bagwood_model* model;
   struct ArrowSchema schema;
@@ -59,6 +59,19 @@ const char* score_text(const char* path, const char* const* cells, size_t rows,
   int status = bagwood_load(path, 0, &model);
   if (status != 0) return bagwood_last_error();
   status = bagwood_predict_text(model, cells, rows, bagwood_columns(model), 0, predictions);
+  bagwood_free(model);
+  return status != 0 ? bagwood_last_error() : NULL;
+}
+
+const char* classify_text(const char* path, const char* const* cells, size_t rows,
+                          int64_t* classes) {
+  bagwood_model* model;
+  bagwood_table* table = NULL;
+  int status = bagwood_load(path, 0, &model);
+  if (status != 0) return bagwood_last_error();
+  status = bagwood_read_text(model, cells, rows, bagwood_columns(model), 0, &table);
+  if (status == 0) status = bagwood_predict_classes(model, table, 0, classes);
+  bagwood_free_table(table);
   bagwood_free(model);
   return status != 0 ? bagwood_last_error() : NULL;
 }
