@@ -196,6 +196,18 @@ def test_columns_of_one_reordered_frame_stay_aligned(reorder, shards):
 
 
 @pytest.mark.usefixtures("shuffle_through_files")
+def test_columns_that_were_persisted_apart_after_a_merge_get_a_warning():
+    rows = pd.DataFrame({"key": np.arange(400) % 50, "a": np.arange(400.0), "y": np.arange(400.0)})
+    keys = dd.from_dict({"key": range(50)}, 4)
+    frame = dd.from_pandas(rows, npartitions=4).merge(keys, on="key", broadcast=False)
+    model = make(RandomForestRegressor, n_estimators=4)
+    with pytest.warns(UserWarning, match="X and y seem to have been persisted apart"):
+        bagwood.dask.fit(model, frame[["a"]].persist(), frame["y"].persist())
+    whole = frame.persist()
+    assert bagwood.dask.fit(model, whole[["a"]], whole["y"]).score(rows[["a"]], rows["y"]) > 0.99
+
+
+@pytest.mark.usefixtures("shuffle_through_files")
 @pytest.mark.parametrize("shards", [None, 2])
 def test_rows_that_dask_would_put_in_different_orders_are_refused(shards):
     rows = pd.DataFrame({"key": np.arange(40) % 7, "a": np.arange(40.0), "y": np.arange(40)})

@@ -10,6 +10,7 @@ from dask.utils import key_split
 
 from bagwood._data import frames as _frames
 from bagwood._types import Data
+from bagwood._warnings import warn
 from bagwood.dask._cluster import as_one_key
 
 
@@ -32,7 +33,8 @@ def of(data: Data, *, alone: bool = False) -> list[Any]:
 def check_same_shuffles(parts: dict[str, list[Any]]) -> None:
     """Refuse arguments that Dask would put in different orders.
 
-    Its shuffle through files, the default without a client, gives a new order on every run.
+    Its shuffle through files, the default without a client, gives a new order on every run. Of
+    a merge that was persisted, only the name is left, and some merges keep their order.
     """
     shuffles = {
         name: {key[0] for key in own[0].dask if key_split(key) == "diskshuffle"}
@@ -45,6 +47,18 @@ def check_same_shuffles(parts: dict[str, list[Any]]) -> None:
                 "apart. Pass columns of one Dask frame, without `.values` or `.compute()`, or "
                 "persist that frame first."
             )
+    steps = {name: {_step(key) for key in own[0].dask} for name, own in parts.items()}
+    for name, own in steps.items():
+        is_apart = len(parts[name]) == len(parts["X"]) > 1 and own.isdisjoint(steps["X"])
+        if is_apart and any("merge" in step for step in own | steps["X"]):
+            warn(
+                f"X and {name} seem to have been persisted apart after a merge, which can leave "
+                "their rows in different orders. Persist one frame, and pass its columns."
+            )
+
+
+def _step(key: Any) -> str:
+    return str(key[0] if isinstance(key, tuple) else key)
 
 
 def check_same_order(rows: dict[str, Data]) -> None:
