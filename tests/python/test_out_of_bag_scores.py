@@ -7,11 +7,13 @@ import pytest
 from sklearn import metrics
 from sklearn.compose import make_column_transformer
 from sklearn.linear_model import LogisticRegression
+from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from bagwood import (
     BaggingClassifier,
+    BaggingRegressor,
     RandomForestClassifier,
     RandomForestRegressor,
     oob_curve,
@@ -129,3 +131,28 @@ def test_a_pipeline_is_scored_on_what_reaches_its_ensemble():
     direct = oob_permutation_importance(forest, rows, y, random_state=0)
     np.testing.assert_array_equal(found.importances_mean, direct.importances_mean)
     assert found.feature_names[found.importances_mean.argmax()] == "standardscaler__amount"
+
+
+@pytest.mark.parametrize("times", [2, 3])
+@pytest.mark.parametrize("member", [None, KNeighborsRegressor(1)])
+def test_copies_of_a_row_do_not_flatter_the_score(member, times):
+    rng = np.random.default_rng(0)
+    X, y = (np.tile(rng.normal(size=(150, width)), (times, 1)) for width in (4, 1))
+    y = y.ravel()
+    model = BaggingRegressor(member, 120, oob_score=True, random_state=0).fit(X, y)
+    assert model.oob_score_ < 0.05
+    assert oob_curve(model, X, y)[-1] == pytest.approx(model.oob_score_)
+    left_out = np.array([~np.isin(range(150), own % 150) for own in model.estimators_samples_]).T
+    rows = np.flatnonzero(left_out.any(axis=1))
+    expected = np.average(model.predict_members(X[rows]), axis=1, weights=left_out[rows])
+    np.testing.assert_allclose(model.oob_prediction_[rows], expected)
+    assert np.isfinite(model.oob_prediction_).all()
+
+
+def test_rows_that_are_equal_by_chance_vouch_for_each_other():
+    X = np.random.default_rng(0).integers(2, size=(300, 7))
+    model = RandomForestClassifier(50, oob_score=True, random_state=0)
+    model.fit(X, X[:, 0] ^ X[:, 1])
+    left_out = np.array([~np.isin(range(300), own) for own in model.estimators_samples_]).T
+    expected = np.average(model.predict_members(X)[:, :, 1], axis=1, weights=left_out)
+    np.testing.assert_allclose(model.oob_decision_function_[:, 1], expected)

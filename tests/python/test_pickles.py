@@ -96,6 +96,13 @@ def test_binned_and_zoned_columns_of_version_2_are_read_as_they_were(read):
         np.testing.assert_array_equal(model.predict(rows), PARTS["models"]["binned and zoned"][2])
 
 
+def test_a_quantile_forest_of_version_2_drew_copies_one_by_one():
+    model = bagwood.load(RELEASED / "version_2" / "weighted_copies.bagwood")
+    X = np.tile(np.arange(30.0)[:, None] * [1, 7] % 31, (2, 1))
+    curve = bagwood.oob_curve(model, X, X[:, 0] ** 2, sample_weight=10 + np.arange(60) % 3)
+    assert curve[-1] > 0.9
+
+
 def test_a_released_scorer_opens_in_a_new_process_without_scikit_learn():
     code = "import pickle, sys; pickle.load(sys.stdin.buffer); assert 'sklearn' not in sys.modules"
     pickled = PARTS["models"]["scorer of classes"][0]

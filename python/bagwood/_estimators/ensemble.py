@@ -22,6 +22,7 @@ from bagwood._fitting.provenance import FitSettings
 from bagwood._fitting.sampling import Sampling
 from bagwood._fitting.state import FittedState, state_of
 from bagwood._fitting.weights import member_weights
+from bagwood._inspection.training import Training
 from bagwood._types import Array, Data, Floats
 from bagwood._warnings import warn
 
@@ -129,7 +130,9 @@ class Ensemble(MetaEstimatorMixin, BaseEnsemble):
         """Add what is computed from all the members, those of earlier fits included."""
         if not self.oob_score:
             return state
-        return _out_of_bag.with_results(state, settings, data, self.oob_score)
+        _out_of_bag.check_members(state, settings)
+        predictions = Training(state, data.features, data.targets).out_of_bag()
+        return _out_of_bag.with_results(state, data, predictions, self.oob_score)
 
     def _check_parameters(self) -> None:
         super()._check_parameters()

@@ -75,7 +75,7 @@ class OutOfBagScorer:
         return (
             "Some inputs do not have OOB scores. This probably means too few estimators were used "
             f"to compute any reliable oob estimates. {coverage.rows_without_vote} rows were in "
-            f"every sample. {outcome}"
+            f"every sample, themselves or as copies. {outcome}"
         )
 
 
@@ -88,17 +88,20 @@ def check_targets(targets: Targets) -> None:
         )
 
 
-def with_results(
-    state: FittedState, settings: FitSettings, data: Dataset, oob_score: bool | Scoring
-) -> FittedState:
-    """Add `oob_score_` and the out-of-bag predictions to a state that was just fitted."""
+def check_members(state: FittedState, settings: FitSettings) -> None:
+    """Refuse members that were not all drawn as those of the latest fit were."""
     for index, member in enumerate(state.members.provenance):
         if member.number != index or not member.settings.draws_like(settings):
             raise ValueError(
                 "oob_score needs the members that a warm start keeps to be unedited, and "
                 "fitted on the same rows, weights, groups, max_samples and random_state."
             )
-    predictions = state.members.out_of_bag(state.batch(data.features))
+
+
+def with_results(
+    state: FittedState, data: Dataset, predictions: Floats, oob_score: bool | Scoring
+) -> FittedState:
+    """Add `oob_score_` and the out-of-bag predictions to a state that was just fitted."""
     metric = metric_for(oob_score, state.task, "oob_score")
     scorer = OutOfBagScorer(metric, data.targets, data.weights)
     if (coverage := scorer.coverage(predictions)).rows_without_vote:

@@ -53,7 +53,7 @@ def oob_curve(
     ((50,), True)
     """
     training = Training.read("oob_curve", model, X, y, sample_weight, groups)
-    return curve_of(training, curve_metric(model, scoring))
+    return curve_of(training, curve_metric(model, scoring), training.scored_units)
 
 
 def curve_metric(model: Any, scoring: Scoring | None) -> Metric:
@@ -63,7 +63,7 @@ def curve_metric(model: Any, scoring: Scoring | None) -> Metric:
     return metric_for(scoring, task_of(ensemble), "scoring")
 
 
-def curve_of(training: Training, metric: Metric, units: Array | None = None) -> Floats:
+def curve_of(training: Training, metric: Metric, units: Array | None) -> Floats:
     state, scorer = training.state, training.scorer(metric)
     if not training.has_curve:
         remedy = " Its trials_ show what it tried." if "trials_" in state.results else ""

@@ -19,6 +19,7 @@ from bagwood._fitting.generic import GenericMembers
 from bagwood._fitting.metrics import Metric, labels_of
 from bagwood._fitting.out_of_bag import OutOfBagScorer
 from bagwood._fitting.provenance import FitSettings, known_seed
+from bagwood._fitting.sampling import Sampling
 from bagwood._fitting.state import FittedState, state_of
 from bagwood._fitting.weights import ensemble_weights
 from bagwood._types import Array, Data, Floats
@@ -133,14 +134,39 @@ class Training:
             units, unhandled = _core.find_copies(
                 table, self.targets.encoded, self.targets.sizes, self.state.threads
             )
-        if unhandled > features.rows / 10:
+        if unhandled > features.rows / 2:  # Fewer are usually the commonest patterns.
             message = (
                 f"{unhandled:,} rows stand more than six times each, so members have nearly always "
-                "seen their copies, and useless columns can look useful. Drop the repeats, or pass "
-                "groups to fit."
+                "seen their copies. Out-of-bag scores are then too high, and useless columns can "
+                "look useful. Drop the repeats, or pass groups to fit."
             )
             warn(message)
         return units if len(units) else None
+
+    @cached_property
+    def scored_units(self) -> Array | None:
+        """The units for `oob_score_` and its curve, or None if rows are scored one by one.
+
+        A few copies move no score. Nor do a few units that every member drew from, so those are
+        parted, and their rows keep a prediction.
+        """
+        if self.groups is not None or (units := self.units) is None:
+            return None
+        rows = np.arange(len(units))
+        if np.mean(units != rows) <= 0.02:
+            return None
+        lacks_vote = np.isnan(self.predict(self.features)[:, 0])
+        if self.weights is not None:
+            lacks_vote &= self.weights > 0
+        return np.where(lacks_vote, rows, units) if lacks_vote.mean() <= 0.1 else units
+
+    def out_of_bag(self) -> Floats:
+        """The predictions behind `oob_score_`. The members must be those of one sampling."""
+        predictions = self.state.members.out_of_bag(self.state.batch(self.features))
+        if (units := self.scored_units) is not None:
+            rows = slice(None) if self.weights is None else self.weights > 0
+            predictions[rows] = self._predict(self.features, units)[rows]
+        return predictions
 
     @contextmanager
     def for_core(
@@ -151,12 +177,15 @@ class Training:
 
     def predict(self, features: Features) -> Floats:
         """Predict some version of each row by the members that left out its whole unit, or NaN."""
+        return self._predict(features, self.units)
+
+    def _predict(self, features: Features, units: Array | None) -> Floats:
         state = self.state
         if isinstance(state.members, GenericMembers):
-            samples = self._seen_rows(self.units)
+            samples = self._seen_rows(units)
             [means] = state.members.running_means(state.batch(features), samples, each=False)
             return means
-        with self.for_core(self.units, features) as data:
+        with self.for_core(units, features) as data:
             hard = state.signature.is_hard
             return _core.predict_out_of_bag(state.forest, data, hard, state.threads)
 
@@ -222,8 +251,8 @@ class Training:
             numbers = read_groups(groups, "groups", settings.rows)
             if numbers is None:
                 numbers = sampling.groups
-            if numbers is None:
-                numbers = self.state.task.default_groups(self.features, self.targets)
+            if numbers is None and settings.lacks_weights:
+                numbers = self._default_groups(sampling, weights, seed)
             keeps_weights = sample_weight is None and not settings.lacks_weights
             sampling = replace(
                 sampling,
@@ -232,6 +261,26 @@ class Training:
             )
         self.weights, self.groups = sampling.weights, sampling.groups
         return sampling.sampler(seed)
+
+    def _default_groups(
+        self, sampling: Sampling, weights: Floats | None, seed: int
+    ) -> Array | None:
+        """Those that a fit chooses, unless the model is from a release that chose none.
+
+        A file does not say which, but only the true samples fill the first tree's leaves.
+        """
+        state = self.state
+        if (groups := state.task.default_groups(self.features, self.targets)) is None:
+            return None
+        sampler = replace(sampling, weights=weights).sampler(seed)
+        draws: list[Draw] = [(sampler, state.members.provenance[0].number)]
+        with self.features.table() as table, suppress(ValueError):
+            data = _core.TrainingData(
+                table, self.targets.encoded, self.targets.sizes, draws, weights, None
+            )
+            _core.check_training_data(state.forest.member(0), data, state.threads)
+            return None
+        return groups
 
 
 class CrossValidation(Training):
