@@ -73,7 +73,8 @@ def threads(n_jobs: Any, rows: float = inf) -> int:
     """Asking joblib for the default takes longer than scoring a few `rows` on one thread."""
     if n_jobs is None:
         return 1 if rows <= 8 else default_threads()
-    if (count := integer("n_jobs", n_jobs)) == 0:
+    count = n_jobs if type(n_jobs) is int else integer("n_jobs", n_jobs)
+    if count == 0:
         refuse("n_jobs", "None or an int other than 0", n_jobs)
     return count if abs(count) < 2**16 else 2**16 if count > 0 else -(2**16)
 

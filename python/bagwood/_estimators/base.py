@@ -2,6 +2,7 @@
 
 from copy import copy
 from dataclasses import replace
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
@@ -266,6 +267,12 @@ class Estimator(BaseEstimator):
         for name, value in arguments.items():
             if name != "self":
                 object.__setattr__(self, name, value)  # A subclass's own is for fitted attributes.
+
+    @classmethod
+    @lru_cache
+    def _get_param_names(cls) -> list[str]:
+        # scikit-learn would inspect the constructor in every clone, which slows a small search.
+        return super()._get_param_names()
 
     def _get_fitted_attr_html(self, doc_link: str = "") -> Any:
         # A notebook shows what this finds. scikit-learn's own would evaluate every property, and
