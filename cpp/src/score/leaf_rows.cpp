@@ -33,8 +33,15 @@ BAGWOOD_INLINE void add_some(const Forest& forest, const Shortcuts& shortcuts,
       return total;
     };
     if (width < kWidth) {
-      for (std::size_t column = 0; column < width; ++column) {
-        for (const double* row : rows) sum[column] += row[column];
+      // Leaf rows are padded, so only the sums are taken one by one.
+      const auto partial = [&](std::size_t column) { return column < width ? sum[column] : 0; };
+      Doubles total{};
+#pragma GCC unroll 4
+      for (std::size_t column = 0; column + 1 < kWidth; ++column) total[column] = partial(column);
+      total = add_vector(total, 0);
+#pragma GCC unroll 4
+      for (std::size_t column = 0; column + 1 < kWidth; ++column) {
+        if (column < width) sum[column] = total[column];
       }
       continue;
     }
