@@ -253,16 +253,18 @@ class Counter {
 
   std::vector<std::int32_t> record_of_each_row() {
     std::vector<std::int32_t> first(levels_, -1);
-    bool has_copies = false;
+    std::vector<std::int32_t> records_by_row;
     for (const std::int32_t row : shuffled_) {
       const std::int32_t code = codes_[row];
       if (code < levels_ && rows_[code] > 1 && records(code) < kSeveralRecords) {
         if (first[code] < 0) first[code] = row;
         originals_[row] = first[code];
       }
-      has_copies = has_copies || originals_[row] != row;
+      if (originals_[row] == row) continue;
+      records_by_row.resize(originals_.size(), LevelCensus::kOnlyRow);
+      records_by_row[row] = records_by_row[originals_[row]] = originals_[row];
     }
-    return has_copies ? std::move(originals_) : std::vector<std::int32_t>();
+    return records_by_row;
   }
 
   Codes codes_;

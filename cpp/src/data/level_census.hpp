@@ -35,7 +35,10 @@ struct LevelCensus {
 
   std::vector<Level> levels;
 
-  /// For each row, the row that stands for its record. It is empty if every row is its own.
+  static constexpr std::int32_t kOnlyRow = -1;
+
+  /// For each row, the row that stands for its record, or kOnlyRow if the record has no other. It
+  /// is empty if that holds for all.
   std::vector<std::int32_t> records;
 
   /// Whether the other columns have so few values that they leave many rows together in a leaf.

@@ -23,7 +23,7 @@ double CategoryOrderer::weight(const CodedRows& rows, int index) const {
 }
 
 /// A row's prediction, along the direction.
-double CategoryOrderer::target(const CodedRows& rows, int index) const {
+BAGWOOD_INLINE double CategoryOrderer::target(const CodedRows& rows, int index) const {
   const std::int32_t row = rows.rows[index];
   double sum = 0;
   for (std::size_t output = 0; output < data_.shape().outputs; ++output) {
@@ -194,17 +194,21 @@ void CategoryOrderer::add_records(const CodedRows& rows, const LevelCensus& cens
   };
   const bool has_copies = !census.records.empty();
   if (has_copies) records_.resize(census.records.size());
+  std::vector<int> copies;
   for (int i = 0; i < rows.size; ++i) {
     if (rows.codes[i] == categories_) continue;
-    if (!has_copies) {
-      add(rows.codes[i], weight(rows, i), target(rows, i));
+    const double own = weight(rows, i);
+    const double value = target(rows, i);
+    if (!has_copies || census.records[rows.rows[i]] == LevelCensus::kOnlyRow) {
+      add(rows.codes[i], own, value);
       continue;
     }
     Record& record = records_[census.records[rows.rows[i]]];
-    record.weight += weight(rows, i);
-    record.sum += weight(rows, i) * target(rows, i);
+    record.weight += own;
+    record.sum += own * value;
+    copies.push_back(i);
   }
-  for (int i = 0; has_copies && i < rows.size; ++i) {
+  for (const int i : copies) {
     const Record record = std::exchange(records_[census.records[rows.rows[i]]], {});
     if (record.weight > 0) add(rows.codes[i], record.weight, record.sum / record.weight);
   }

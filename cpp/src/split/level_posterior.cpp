@@ -1,6 +1,7 @@
 #include "split/level_posterior.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "split/level_trend.hpp"
@@ -24,41 +25,46 @@ struct Prior {
   }
 };
 
-/// For the common levels, or for the others.
-Prior estimate_prior(const std::vector<LevelSample>& levels, const LevelCensus& census,
-                     bool is_common, std::size_t dimensions) {
-  const auto sum = [&](const auto& term) {
-    double total = 0;
-    for (std::size_t code = 0; code < levels.size(); ++code) {
-      if (levels[code].weight > 0 && (census.levels[code].size == Size::common) == is_common) {
-        total += term(levels[code]);
-      }
-    }
-    return total;
-  };
-  using Level = const LevelSample&;
+/// Sums over the levels that share a prior.
+struct LevelSums {
+  void add(const LevelSample& level) {
+    levels += 1;
+    weight += level.weight;
+    squared_level_weights += level.weight * level.weight;
+    squared_weights += level.squared_weights;
+    own_share += level.squared_weights / level.weight;
+    repeats += level.records - 1;
+    squared_errors += level.squared_errors;
+    means += level.weight * level.mean;
+    squared_means += level.weight * level.mean * level.mean;
+  }
+
+  double levels = 0;
+  double weight = 0;
+  double squared_level_weights = 0;
+  double squared_weights = 0;
+  double own_share = 0;
+  double repeats = 0;
+  double squared_errors = 0;
+  double means = 0;  ///< These two are weighted. The targets are centred, so little cancels.
+  double squared_means = 0;
+};
+
+Prior estimate_prior(const LevelSums& sums, std::size_t dimensions) {
   Prior prior;
-  prior.levels = sum([](Level) { return 1.0; });
+  prior.levels = sums.levels;
   if (prior.levels == 0) return prior;
-  const double total = sum([](Level level) { return level.weight; });
-  prior.centre = sum([](Level level) { return level.weight * level.mean; }) / total;
-  const double repeats = sum([](Level level) { return level.records - 1; });
-  const double own_share = sum([](Level level) { return level.squared_weights / level.weight; });
-  if (repeats == 0 || prior.levels == 1 || !(total > own_share)) return prior;
+  const double total = sums.weight;
+  prior.centre = sums.means / total;
+  if (sums.repeats == 0 || prior.levels == 1 || !(total > sums.own_share)) return prior;
 
   // A direction that was fitted to noise alone stretches it up to the Marchenko-Pastur edge.
   const double stretch = 1 + std::sqrt(static_cast<double>(dimensions - 1) / prior.levels);
-  prior.noise = sum([](Level level) { return level.squared_errors; }) / (total - own_share) *
-                (stretch * stretch);
-  const double between = sum([&](Level level) {
-    return level.weight * (level.mean - prior.centre) * (level.mean - prior.centre);
-  });
-  const double by_chance =
-      prior.noise * (own_share - sum([](Level level) { return level.squared_weights; }) / total);
-  const double signal =
-      (between - by_chance) /
-      (total - sum([](Level level) { return level.weight * level.weight; }) / total);
-  const double spread_by_chance = std::sqrt(2 / (prior.levels - 1) + 2 / repeats);
+  prior.noise = sums.squared_errors / (total - sums.own_share) * (stretch * stretch);
+  const double between = sums.squared_means - sums.means * prior.centre;
+  const double by_chance = prior.noise * (sums.own_share - sums.squared_weights / total);
+  const double signal = (between - by_chance) / (total - sums.squared_level_weights / total);
+  const double spread_by_chance = std::sqrt(2 / (prior.levels - 1) + 2 / sums.repeats);
   if (!(between > by_chance * (1 + spread_by_chance) && signal > 0 && std::isfinite(signal))) {
     return prior;
   }
@@ -116,8 +122,13 @@ double draw_level_means(std::vector<LevelSample>& levels, const LevelCensus& cen
   for (std::size_t code = 0; code < trend.offsets.size(); ++code) {
     levels[code].mean -= trend.offsets[code];
   }
-  const Prior common = estimate_prior(levels, census, true, dimensions);
-  const Prior rare = estimate_prior(levels, census, false, dimensions);
+  std::array<LevelSums, 2> sums;  // Of the common levels, and of the others.
+  for (std::size_t code = 0; code < levels.size(); ++code) {
+    if (levels[code].weight == 0) continue;
+    sums[census.levels[code].size == Size::common ? 0 : 1].add(levels[code]);
+  }
+  const Prior common = estimate_prior(sums[0], dimensions);
+  const Prior rare = estimate_prior(sums[1], dimensions);
   const bool keeps_scarce = rare.is_significant || trend.variance > 0 || census.is_alone;
   const double squared = rare.explained(trend.variance) * rare.explained(trend.variance);
   const bool weighs_others = keeps_scarce && !census.is_alone && !census.names_records;
