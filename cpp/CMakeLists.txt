@@ -13,7 +13,8 @@ set(kernels
   src/split/find_entropy.cpp
   src/split/find_gini.cpp
   src/split/find_regression.cpp
-  src/split/small_node_search.cpp
+  src/split/lane_search.cpp
+  src/split/many_class_search.cpp
 )
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)

@@ -6,6 +6,7 @@
 #pragma once
 
 #include <array>
+#include <cstddef>
 #include <cstdint>
 #include <type_traits>
 
@@ -154,6 +155,19 @@ struct Two {
   BAGWOOD_INLINE const V& operator[](int index) const { return index == 0 ? first : second; }
 };
 
+/// Transposes each square of four lanes by four vectors. `zip` interleaves within such lanes.
+template <class Zip>
+BAGWOOD_INLINE void transpose_fours(const Ints (&rows)[4], const Zip& zip, Ints* columns) {
+  const Two<Ints> even = zip(rows[0], rows[2]);
+  const Two<Ints> odd = zip(rows[1], rows[3]);
+  const Two<Ints> low = zip(even.first, odd.first);
+  const Two<Ints> high = zip(even.second, odd.second);
+  columns[0] = low.first;
+  columns[1] = low.second;
+  columns[2] = high.first;
+  columns[3] = high.second;
+}
+
 #ifdef BAGWOOD_COMPILE_AVX2
 #include "base/simd_256.inc"
 #else
@@ -184,9 +198,11 @@ BAGWOOD_INLINE Lanes<Sum> to_lanes(Ints value) {
   }
 }
 
-BAGWOOD_INLINE Reals keep(Ints mask, Reals value) {
-  const Two<Ints> doubled = interleave(mask, mask);
-  return keep(RealMask{Longs(doubled.first), Longs(doubled.second)}, value);
+BAGWOOD_INLINE Reals keep(Ints mask, Reals value) { return keep(to_real_mask(mask), value); }
+
+BAGWOOD_INLINE Reals nan_where(Ints mask, Reals value) {
+  const RealMask wide = to_real_mask(mask);
+  return {Doubles(wide.low | Longs(value.low)), Doubles(wide.high | Longs(value.high))};
 }
 
 BAGWOOD_INLINE Reals last_lane(Reals value) {
@@ -235,10 +251,16 @@ BAGWOOD_INLINE Two<Ints> load_pairs(const std::int32_t* from) {
   return deinterleave(load(from), load(from + kLanes));
 }
 
-BAGWOOD_INLINE Two<Reals> load_pairs(const double* from) {
-  const Two<Doubles> low = load_double_pairs(from);
-  const Two<Doubles> high = load_double_pairs(from + kLanes);
+/// The same for pairs that lie apart, each at `pair(lane)`.
+template <class Pair>
+BAGWOOD_INLINE Two<Reals> gather_pairs(const Pair& pair) {
+  const Two<Doubles> low = gather_double_pairs(pair);
+  const Two<Doubles> high = gather_double_pairs([&](int lane) { return pair(lane + kLanes / 2); });
   return {{low.first, high.first}, {low.second, high.second}};
+}
+
+BAGWOOD_INLINE Two<Reals> load_pairs(const double* from) {
+  return gather_pairs([from](std::ptrdiff_t lane) { return from + 2 * lane; });
 }
 
 BAGWOOD_INLINE void store_pairs(std::int32_t* to, Ints first, Ints second) {

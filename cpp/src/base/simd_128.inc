@@ -18,7 +18,6 @@ BAGWOOD_INLINE unsigned to_bits(Longs mask) { return _mm_movemask_pd(__m128d(mas
 BAGWOOD_INLINE Ints multiply_halves(Ints a, Ints b) {
   return Ints(_mm_madd_epi16(__m128i(a), __m128i(b)));
 }
-BAGWOOD_INLINE Ints round_to_ints(Floats value) { return Ints(_mm_cvtps_epi32(value)); }
 #else
 BAGWOOD_INLINE unsigned to_bits(Ints mask) {
   const Ints bits = mask & Ints{1, 2, 4, 8};
@@ -26,11 +25,8 @@ BAGWOOD_INLINE unsigned to_bits(Ints mask) {
 }
 BAGWOOD_INLINE unsigned to_bits(Longs mask) { return (mask[0] & 1) | (mask[1] & 2); }
 BAGWOOD_INLINE Ints multiply_halves(Ints a, Ints b) {
-  return (a & 0xffff) * (b & 0xffff) + (a >> 16) * (b >> 16);
-}
-BAGWOOD_INLINE Ints round_to_ints(Floats value) {
-  const Floats away = value < 0 ? splat(-0x1p23F) : splat(0x1p23F);
-  return __builtin_convertvector((value + away) - away, Ints);
+  const auto lower = [](Ints value) { return Ints(Unsigneds(value) << 16) >> 16; };
+  return lower(a) * lower(b) + (a >> 16) * (b >> 16);
 }
 #endif
 
@@ -41,6 +37,11 @@ BAGWOOD_INLINE int count_lanes(unsigned bits) {
 BAGWOOD_INLINE Reals to_reals(Ints value) {
   const auto wide = __builtin_convertvector(value, Vector<double, 4>);
   return {Doubles{wide[0], wide[1]}, Doubles{wide[2], wide[3]}};
+}
+
+BAGWOOD_INLINE Ints to_ints(Reals value) {
+  const Vector<double, 4> wide{value.low[0], value.low[1], value.high[0], value.high[1]};
+  return __builtin_convertvector(wide, Ints);
 }
 
 BAGWOOD_INLINE Floats to_floats(Reals value) {
@@ -77,8 +78,20 @@ BAGWOOD_INLINE Two<Ints> deinterleave(Ints a, Ints b) {
   return {shuffle<0, 2, 4, 6>(a, b), shuffle<1, 3, 5, 7>(a, b)};
 }
 
-BAGWOOD_INLINE Two<Doubles> load_double_pairs(const double* from) {
-  return interleave(load_vector<2>(from), load_vector<2>(from + 2));
+template <class Pair>
+BAGWOOD_INLINE Two<Doubles> gather_double_pairs(const Pair& pair) {
+  return interleave(load_vector<2>(pair(0)), load_vector<2>(pair(1)));
+}
+
+template <class From>
+BAGWOOD_INLINE void load_four_columns(const From& from, Ints* columns) {
+  const Ints rows[4] = {load(from(0)), load(from(1)), load(from(2)), load(from(3))};
+  transpose_fours(rows, [](Ints a, Ints b) { return interleave(a, b); }, columns);
+}
+
+BAGWOOD_INLINE RealMask to_real_mask(Ints mask) {
+  const Two<Ints> doubled = interleave(mask, mask);
+  return {Longs(doubled.first), Longs(doubled.second)};
 }
 
 BAGWOOD_INLINE void store_chosen(std::int32_t* to, Ints value, unsigned bits) {

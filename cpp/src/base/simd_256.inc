@@ -22,14 +22,16 @@ BAGWOOD_INLINE Reals to_reals(Ints value) {
           _mm256_cvtepi32_pd(_mm256_extracti128_si256(__m256i(value), 1))};
 }
 
+/// Of whole numbers that fit.
+BAGWOOD_INLINE Ints to_ints(Reals value) {
+  return Ints(_mm256_set_m128i(_mm256_cvttpd_epi32(value.high), _mm256_cvttpd_epi32(value.low)));
+}
+
 BAGWOOD_INLINE Floats to_floats(Reals value) {
   return _mm256_set_m128(_mm256_cvtpd_ps(value.high), _mm256_cvtpd_ps(value.low));
 }
 
-/// To the nearest, and to even on a tie.
-BAGWOOD_INLINE Ints round_to_ints(Floats value) { return Ints(_mm256_cvtps_epi32(value)); }
-
-/// The product of the lower 16 bits plus that of the upper 16, which must be from 0 to 32767.
+/// The product of the lower 16 bits plus that of the upper 16, all of them signed.
 BAGWOOD_INLINE Ints multiply_halves(Ints a, Ints b) {
   return Ints(_mm256_madd_epi16(__m256i(a), __m256i(b)));
 }
@@ -72,10 +74,33 @@ BAGWOOD_INLINE Two<Ints> deinterleave(Ints a, Ints b) {
   return {Ints(_mm256_shuffle_ps(low, high, 0x88)), Ints(_mm256_shuffle_ps(low, high, 0xdd))};
 }
 
-BAGWOOD_INLINE Two<Doubles> load_double_pairs(const double* from) {
-  const Doubles even = _mm256_loadu2_m128d(from + 4, from);
-  const Doubles odd = _mm256_loadu2_m128d(from + 6, from + 2);
+/// Lane i of the two vectors is the pair at `pair(i)`.
+template <class Pair>
+BAGWOOD_INLINE Two<Doubles> gather_double_pairs(const Pair& pair) {
+  const Doubles even = _mm256_loadu2_m128d(pair(2), pair(0));
+  const Doubles odd = _mm256_loadu2_m128d(pair(3), pair(1));
   return {shuffle<0, 4, 2, 6>(even, odd), shuffle<1, 5, 3, 7>(even, odd)};
+}
+
+/// Lane i of `columns[j]` becomes from(i)[j].
+template <class From>
+BAGWOOD_INLINE void load_four_columns(const From& from, Ints* columns) {
+  Ints rows[4];
+#pragma GCC unroll 4
+  for (int i = 0; i < 4; ++i) {
+    rows[i] = Ints(_mm256_loadu2_m128i(reinterpret_cast<const __m128i*>(from(i + 4)),
+                                       reinterpret_cast<const __m128i*>(from(i))));
+  }
+  const auto zip = [](Ints a, Ints b) BAGWOOD_INLINE_LAMBDA {
+    return Two<Ints>{shuffle<0, 8, 1, 9, 4, 12, 5, 13>(a, b),
+                     shuffle<2, 10, 3, 11, 6, 14, 7, 15>(a, b)};
+  };
+  transpose_fours(rows, zip, columns);
+}
+
+BAGWOOD_INLINE RealMask to_real_mask(Ints mask) {
+  return {Longs(_mm256_cvtepi32_epi64(_mm256_castsi256_si128(__m256i(mask)))),
+          Longs(_mm256_cvtepi32_epi64(_mm256_extracti128_si256(__m256i(mask), 1)))};
 }
 
 /// For each set of lanes, their numbers. A table of bytes is smaller, but widening them is slow.

@@ -7,16 +7,18 @@
 #include <vector>
 
 #include "grow/partition.hpp"
+#include "grow/small_subtrees.hpp"
 #include "grow/tree_categories.hpp"
 #include "model/prune.hpp"
-#include "split/random_cut.hpp"
-#include "split/small_node_search.hpp"
-#include "split/splitter.hpp"
-#include "split/threshold.hpp"
+#include "split/guarded_run.hpp"
+#include "split/many_class_search.hpp"
 #include "strategies/node_targets.hpp"
 
 BAGWOOD_KERNEL_BEGIN
 namespace {
+
+/// The backlog is written when it has this many rows, which fill the lanes and stay in the cache.
+constexpr int kBacklogRows = 2048;
 
 using FindSplit = bool (*)(const NodeRows&, SearchSpace&, Split&);
 
@@ -51,13 +53,15 @@ class TreeGrower final : public Grower {
         summariser_(data_, rules.split.criterion, space_.pacer),
         writer_(set.shape, rules.split.criterion,
                 is_monotonic_ || rules.split.criterion == Criterion::absolute_error),
+        thresholds_(space_),
+        small_subtrees_(rules, space_, targets_, backlog_),
         steps_to_a_row_(static_cast<std::int64_t>(set.shape.width()) * rules.split.max_features),
         compact_rows_(data_.gains_from_compact_copy(rules.split.max_features)
                           ? InBagSample::kMostCompactRows
                           : 0),
-        splits_any_pair_(!NodeTargets::kRelabels && !rules.split.limits_children() &&
-                         rules.min_gain == 0 && rules.split.criterion != Criterion::poisson &&
-                         !writer_.describes_inner()) {
+        counts_rows_last_(rules.split.min_leaf_rows > 1 &&
+                          rules.split.scan_method == ScanMethod::automatic &&
+                          rules.split.splitter == Splitter::best) {
     space_.needs_gain = rules.min_gain > 0 || rules.max_leaves > 0;
   }
 
@@ -77,9 +81,6 @@ class TreeGrower final : public Grower {
     const bool has_counts = data_.real_weights() == nullptr;
     has_plain_leaves_ =
         has_counts && data_.weight_unit() == 1 && data_.shape().outputs == 1 && !is_monotonic_;
-    const bool searches_small_nodes =
-        has_counts && !space_.needs_gain && can_search_small_nodes(rules_.split, data_.shape());
-    small_node_rows_ = searches_small_nodes ? small_node_rows(rules_.split) : 0;
     const auto has_few = [&](std::uint32_t feature) {
       return data_.column(feature).has_few_categories;
     };
@@ -87,6 +88,8 @@ class TreeGrower final : public Grower {
         data_.shape().categories && std::any_of(features.begin(), features.end(), has_few);
     ordering_rows_ =
         orders ? rows_to_order_categories(data_.size()) : std::numeric_limits<int>::max();
+    small_subtrees_.start_tree(ordering_rows_ - 1);
+    many_class_rows_ = many_class_rows(space_);
     return {{0, data_.size(), sample.key}, 0};
   }
 
@@ -133,38 +136,52 @@ class TreeGrower final : public Grower {
   }
 
   void grow_depth_first(PendingNode pending) {
+    const int root_depth = pending.depth;
     waiting_.clear();
     int compact_end = 0;
     for (;;) {
-      if (!data_.is_compact() && pending.run.size <= compact_rows_ && pending.run.size > 64) {
-        data_.use_compact_copy(data_.rows() + pending.run.begin, pending.run.size);
-        compact_end = pending.run.begin + pending.run.size;
+      const Run& run = pending.run;
+      const bool is_searched = can_split(run, pending.depth, rules_, targets_);
+      if (!is_searched || !small_subtrees_.take(pending)) {
+        if (is_searched && !data_.is_compact() && run.size <= compact_rows_ && run.size > 64) {
+          clear_backlog();
+          data_.use_compact_copy(data_.rows() + run.begin, run.size);
+          compact_end = run.begin + run.size;
+        }
+        if (is_searched && try_split(pending)) continue;
+        backlog_.is_empty() ? write_leaf(run) : backlog_.add_leaf(run);
       }
-      if (pending.run.size == 1) {
-        write_row_leaf(pending.run);
-      } else if (pending.run.size == 2 && splits_any_pair_ && can_split(pending)) {
-        split_pair(pending.run);
-      } else if (can_split(pending) && try_split(pending)) {
-        continue;
-      } else {
-        write_leaf(pending.run);
-      }
+      const bool leaves_copy = data_.is_compact() && run.begin + run.size == compact_end;
+      if (leaves_copy || waiting_.size() == 0 || backlog_.rows() >= kBacklogRows) clear_backlog();
+      if (leaves_copy) data_.leave_compact_copy();
       if (waiting_.size() == 0) break;
       pending = waiting_.pop();
-      if (data_.is_compact() && pending.run.begin >= compact_end) data_.leave_compact_copy();
     }
-    if (data_.is_compact()) data_.leave_compact_copy();
+    writer_.reach_depth(std::max(0, backlog_.take_depth() - root_depth));
   }
 
   /// If there is a split, `pending` becomes its left child and the right one waits.
   BAGWOOD_INLINE bool try_split(PendingNode& pending) {
-    const PaddedRun padded_run(pending.run, data_);
-    const NodeRows& node = padded_run.node();
+    const GuardedRun guarded(pending.run, data_);
+    const NodeRows& node = guarded.pad();
     Split split;
     if (!find_split(node, split)) return false;
     if (writer_.describes_inner()) summarise(pending.run).describe(writer_);
-    writer_.split(divide(node, split, pending, *waiting_.extend(1)), node.size());
+    const SplitCondition condition = divide(node, split, pending, *waiting_.extend(1));
+    if (backlog_.is_empty()) {
+      writer_.split(condition, node.size());
+    } else {
+      backlog_.add_split(condition, node.size());
+    }
     return true;
+  }
+
+  BAGWOOD_NOINLINE void clear_backlog() {
+    small_subtrees_.grow();
+    backlog_.write(
+        writer_, thresholds_,
+        [&](const Cut& cut) BAGWOOD_INLINE_LAMBDA { return condition_of(cut, false); },
+        [&](const Run& run) BAGWOOD_INLINE_LAMBDA { write_leaf(run); });
   }
 
   /// Always splits the leaf that gains most.
@@ -198,19 +215,15 @@ class TreeGrower final : public Grower {
   // The two halves of try_split(), for a node that is written later.
 
   BAGWOOD_NOINLINE bool find_split_later(const PendingNode& pending, Split& split) {
-    return can_split(pending) && find_split(PaddedRun(pending.run, data_).node(), split);
+    return can_split(pending.run, pending.depth, rules_, targets_) &&
+           find_split(GuardedRun(pending.run, data_).pad(), split);
   }
 
   BAGWOOD_NOINLINE void divide_later(DeferredNode& deferred, const Split& split, PendingNode& left,
                                      PendingNode& right) {
     if (writer_.describes_inner()) deferred.summary = summarise(deferred.pending.run).summary();
     left = deferred.pending;
-    deferred.condition = divide(PaddedRun(left.run, data_).node(), split, left, right);
-  }
-
-  BAGWOOD_INLINE bool can_split(const PendingNode& pending) const {
-    return pending.run.size >= rules_.min_split_rows && pending.depth < rules_.max_depth &&
-           !targets_.is_pure(pending.run);
+    deferred.condition = divide(GuardedRun(left.run, data_).pad(), split, left, right);
   }
 
   BAGWOOD_INLINE bool find_split(const NodeRows& node, Split& split) {
@@ -218,74 +231,81 @@ class TreeGrower final : public Grower {
     if (!targets_.relabel(node.run)) return false;
     space_.scratch.clear();
     space_.orders_categories = node.size() >= ordering_rows_;
-    if (node.size() <= small_node_rows_ && !space_.orders_categories) {
-      const Verdict verdict = search_small_node(node, space_, split);
+    if (node.size() <= many_class_rows_ && !space_.orders_categories) {
+      const Verdict verdict = search_many_classes(node, space_, split);
       if (verdict != Verdict::undecided) return verdict == Verdict::split;
     }
+    // Counting the rows on each side takes a pass of its own for each feature, and in a large node
+    // the best cut seldom has too few. So only the winner's are counted, unless it has.
+    space_.counts_rows = !counts_rows_last_ || node.size() <= kMostManyClassRows;
+    if (!find_split_(node, space_, split)) return false;
+    if (!space_.counts_rows && !has_enough_rows(node, split)) {
+      space_.scratch.clear();
+      space_.counts_rows = true;
+      if (!find_split_(node, space_, split)) return false;
+    }
     // The gain is rounded, and one that equals the limit must pass.
-    return find_split_(node, space_, split) &&
-           (rules_.min_gain == 0 || split.gain >= rules_.min_gain * (1 - 0x1p-40));
+    return rules_.min_gain == 0 || split.gain >= rules_.min_gain * (1 - 0x1p-40);
+  }
+
+  BAGWOOD_NOINLINE bool has_enough_rows(const NodeRows& node, Split& split) {
+    const std::int32_t* codes = split.view.codes = codes_of(node, split.view);
+    Ints right{};
+    for (int i = 0; i < node.size(); i += kLanes) {
+      right -= (load(codes + i) > split.cut) & lanes_within(i, node.size());
+    }
+    return std::min(total(right), node.size() - total(right)) >= rules_.split.min_leaf_rows;
+  }
+
+  BAGWOOD_INLINE bool has_own_order(const NodeRows& node, std::uint32_t feature) const {
+    return data_.column(feature).has_few_categories && node.size() >= ordering_rows_;
+  }
+
+  /// The node's codes, in which NaN is -1 if it goes left.
+  BAGWOOD_INLINE const std::int32_t* codes_of(const NodeRows& node, const View& view) {
+    const std::int32_t* codes = view.codes;
+    if (codes == nullptr) {
+      auto* gathered = space_.scratch.take<std::int32_t>(node.size());
+      space_.features.gather(node, view.feature, gathered);
+      if (has_own_order(node, view.feature)) space_.order_categories(node, view.feature, gathered);
+      codes = gathered;
+    }
+    if (!view.missing_left) return codes;
+    auto* moved = space_.scratch.take<std::int32_t>(node.size());
+    replace_code(codes, round_up(node.size(), kLanes), data_.column(view.feature).levels, -1,
+                 moved);
+    return moved;
   }
 
   /// Partitions the node. `pending` becomes its left child.
   BAGWOOD_INLINE SplitCondition divide(const NodeRows& node, const Split& split,
                                        PendingNode& pending, PendingNode& right) {
     const View& view = split.view;
-    const EncodedColumn& column = data_.column(view.feature);
-    const bool has_own_order = column.has_few_categories && node.size() >= ordering_rows_;
-    const std::int32_t* codes = view.codes;
-    if (codes == nullptr) {
-      auto* gathered = space_.scratch.take<std::int32_t>(node.size());
-      space_.features.gather(node, view.feature, gathered);
-      if (has_own_order) space_.order_categories(node, view.feature, gathered);
-      codes = gathered;
-    }
-    if (view.missing_left) {
-      auto* moved = space_.scratch.take<std::int32_t>(node.size());
-      replace_code(codes, round_up(node.size(), kLanes), column.levels, -1, moved);
-      codes = moved;
-    }
-    // A threshold may need the rows that hold two codes, and partition() moves them.
-    const std::int32_t* rows = node.rows;
-    if (!column.has_values()) rows = copy_of(rows, node.size(), space_.scratch);
-    const auto value_of = [&](std::int32_t code) {
-      return data_.value_at(rows[index_of(code, codes)], view.feature);
-    };
-    const Partition parts = partition(node, codes, split.cut, space_.scratch);
-    const int right_size = pending.run.size - parts.left_size;
-    const bool missing_left = view.has_missing ? view.missing_left : parts.left_size > right_size;
+    const Sides sides = partition(node, codes_of(node, view), split.cut, space_.scratch);
+    const bool missing_left =
+        sends_missing_left(view.has_missing, view.missing_left, sides.left_size, node.size());
+    Cut cut{view.feature, sides.left_size, sides.below,
+            sides.above,  missing_left,    view.random_threshold};
+    thresholds_.set(node.run.begin, cut);
 
     Run& left = pending.run;
-    right.run.begin = left.begin + parts.left_size;
-    right.run.size = right_size;
+    right.run.begin = left.begin + sides.left_size;
+    right.run.size = left.size - sides.left_size;
     right.run.key = child_key(left, 1);
     right.depth = ++pending.depth;
-    left.size = parts.left_size;
+    left.size = sides.left_size;
     left.key = child_key(left, 0);
     if (is_monotonic_) keep_in_order(left, right.run, rules_.split.monotonic[view.feature]);
-    return condition_of(
-        view.feature, threshold(column, parts.below, parts.above, view.random_threshold, value_of),
-        missing_left, has_own_order);
+    return condition_of(cut, has_own_order(node, view.feature));
   }
 
-  BAGWOOD_INLINE SplitCondition condition_of(std::uint32_t feature, Number threshold,
-                                             bool missing_left, bool has_own_order) {
-    SplitCondition condition{threshold, feature, missing_left};
-    if (const CategoricalFeature* own = categorical(data_.shape(), feature)) {
-      categories_.finish_condition(*own, has_own_order ? space_.ranks_of(feature) : nullptr,
-                                   condition);
-    }
+  BAGWOOD_INLINE SplitCondition condition_of(const Cut& cut, bool is_reordered) {
+    const CategoricalFeature* own = categorical(data_.shape(), cut.feature);
+    if (own == nullptr) return {cut.threshold, cut.feature, cut.missing_left};
+    SplitCondition condition{cut.threshold, cut.feature, cut.missing_left};
+    categories_.finish_condition(*own, is_reordered ? space_.ranks_of(cut.feature) : nullptr,
+                                 condition);
     return condition;
-  }
-
-  template <class ValueOf>
-  BAGWOOD_INLINE Number threshold(const EncodedColumn& column, std::int32_t below,
-                                  std::int32_t above, Number if_random,
-                                  const ValueOf& value_of) const {
-    if (rules_.split.splitter == Splitter::best)
-      return midway_threshold(column, below, above, value_of);
-    if (above == column.levels) return threshold_above(column.value(below));  // The rest is NaN.
-    return stored_threshold(if_random, column.value(below), column.value(above));
   }
 
   /// Puts a bound midway between two children, so that all their leaves stay in order.
@@ -299,51 +319,19 @@ class TreeGrower final : public Grower {
     (direction > 0 ? right.lower : right.upper) = middle;
   }
 
-  /// Every feature that tells two rows apart is as good as any other, so the first one wins.
-  BAGWOOD_INLINE void split_pair(const Run& run) {
-    const std::int32_t* rows = data_.rows() + run.begin;
-    const bool is_split =
-        space_.features.draw(run, 1, [&](std::uint32_t feature) BAGWOOD_INLINE_LAMBDA {
-          const std::int32_t first = space_.features.code(feature, rows[0]);
-          const std::int32_t second = space_.features.code(feature, rows[1]);
-          if (first == second) return false;
-          const EncodedColumn& column = data_.column(feature);
-          const std::int32_t below = std::min(first, second);
-          const std::int32_t above = std::max(first, second);
-          Number if_random;
-          if (rules_.split.splitter == Splitter::random && above < column.levels) {
-            if_random = random_threshold(column, below, above, threshold_key(run, feature));
-          }
-          const auto value_of = [&](std::int32_t code) {
-            return data_.value_at(rows[code == first ? 0 : 1], feature);
-          };
-          writer_.split(condition_of(feature, threshold(column, below, above, if_random, value_of),
-                                     false, false),
-                        2);
-          const int left = static_cast<int>(second < first);
-          write_row_leaf({run.begin + left, 1});
-          write_row_leaf({run.begin + 1 - left, 1});
-          return true;
-        });
-    if (!is_split) write_leaf(run);
-  }
-
-  BAGWOOD_INLINE void write_row_leaf(const Run& run) {
-    if (!has_plain_leaves_) return summarise(run).write_leaf(writer_);
-    write_pure_leaf(run, data_.tags()[run.begin] & data_.count_mask());
-  }
-
   BAGWOOD_INLINE void write_leaf(const Run& run) {
-    if (!has_plain_leaves_ || !targets_.is_pure(run)) return summarise(run).write_leaf(writer_);
-    Ints counts{};
-    int i = 0;
-    do {
-      counts += load(data_.tags() + run.begin + i) & lanes_within(i, run.size) & data_.count_mask();
-    } while ((i += kLanes) < run.size);
-    write_pure_leaf(run, total(counts));
-  }
-
-  BAGWOOD_INLINE void write_pure_leaf(const Run& run, std::uint32_t weight) {
+    const std::int32_t* tags = data_.tags() + run.begin;
+    auto weight = static_cast<std::uint32_t>(tags[0] & data_.count_mask());
+    if (!has_plain_leaves_) return summarise(run).write_leaf(writer_);
+    if (std::is_same_v<NodeTargets, ClassTargets> || run.size > 1) {
+      if (!targets_.is_pure(run)) return summarise(run).write_leaf(writer_);
+      Ints counts{};
+      int i = 0;
+      do {
+        counts += load(tags + i) & lanes_within(i, run.size) & data_.count_mask();
+      } while ((i += kLanes) < run.size);
+      weight = total(counts);
+    }
     targets_.write_pure_leaf(run, {static_cast<std::uint32_t>(run.size), weight}, writer_);
   }
 
@@ -365,12 +353,15 @@ class TreeGrower final : public Grower {
   Summariser summariser_;
   TreeWriter writer_;
   TreeCategories categories_;
+  Thresholds thresholds_;
+  Backlog backlog_;
+  SmallSubtrees<NodeTargets> small_subtrees_;
   std::int64_t steps_to_a_row_;  ///< At most, in a node's search.
   int compact_rows_;
-  bool splits_any_pair_;
+  bool counts_rows_last_;
 
   bool has_plain_leaves_ = false;
-  int small_node_rows_ = 0;
+  int many_class_rows_ = 0;
   int ordering_rows_ = 0;
   List<PendingNode> waiting_;
 };

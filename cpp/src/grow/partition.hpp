@@ -1,78 +1,22 @@
 // Moving a node's rows to its children.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 
-#include "split/in_bag_sample.hpp"
 #include "split/node.hpp"
 
 BAGWOOD_KERNEL_BEGIN
 
-/// Pads a run where it lies, and puts back what the padding and partition() overwrite of the next.
-class PaddedRun {
- public:
-  BAGWOOD_INLINE PaddedRun(const Run& run, const InBagSample& data)
-      : node_{run, data.rows() + run.begin, data.tags() + run.begin} {
-    const int size = run.size;
-    const Ints last_row = splat(node_.rows[size - 1]);
-    const Ints weightless = splat(node_.tags[size - 1] & ~data.count_mask());
-    const int end = padded(size);
-    for (int i = 0; i < kPad; i += kLanes) {
-      next_rows_[i / kLanes] = load(node_.rows + size + i);
-      next_tags_[i / kLanes] = load(node_.tags + size + i);
-    }
-    // Whole vectors, placed as the search reads them, so that its loads need not wait.
-    for (int i = end - kPad; i < end; i += kLanes) {
-      const Ints is_row = lanes_within(i, size);
-      store(node_.rows + i, is_row ? load(node_.rows + i) : last_row);
-      store(node_.tags + i, is_row ? load(node_.tags + i) : weightless);
-    }
-  }
-
-  PaddedRun(const PaddedRun&) = delete;
-  PaddedRun& operator=(const PaddedRun&) = delete;
-
-  BAGWOOD_INLINE ~PaddedRun() {
-    for (int i = 0; i < kPad; i += kLanes) {
-      store(node_.rows + node_.size() + i, next_rows_[i / kLanes]);
-      store(node_.tags + node_.size() + i, next_tags_[i / kLanes]);
-    }
-  }
-
-  BAGWOOD_INLINE const NodeRows& node() const { return node_; }
-
- private:
-  NodeRows node_;
-  Ints next_rows_[kPad / kLanes];
-  Ints next_tags_[kPad / kLanes];
-};
-
-BAGWOOD_NOINLINE inline const std::int32_t* copy_of(const std::int32_t* array, int size,
-                                                    Scratch& scratch) {
-  auto* copy = scratch.take<std::int32_t>(size);
-  std::copy_n(array, size, copy);
-  return copy;
-}
-
-/// The first index of a code that is among the padded `codes`.
-BAGWOOD_NOINLINE inline int index_of(std::int32_t code, const std::int32_t* codes) {
-  for (int first = 0;; first += kLanes) {
-    const unsigned found = to_bits(load(codes + first) == code);
-    if (found != 0) return first + __builtin_ctz(found);
-  }
-}
-
-struct Partition {
+struct Sides {
   int left_size;
-  std::int32_t below;  ///< The greatest code that the cut sends left; -1 if only NaN went.
-  std::int32_t above;  ///< The least code above the cut.
+  std::int32_t below;  ///< As in a Cut.
+  std::int32_t above;
 };
 
 /// Puts the left child's rows first, and keeps each child's in order.
-BAGWOOD_INLINE Partition partition(const NodeRows& node, const std::int32_t* codes,
-                                   std::int32_t cut, Scratch& scratch) {
+BAGWOOD_INLINE Sides partition(const NodeRows& node, const std::int32_t* codes, std::int32_t cut,
+                               Scratch& scratch) {
   const int size = node.size();
   std::int32_t* const rows = node.rows;
   std::int32_t* const tags = node.tags;

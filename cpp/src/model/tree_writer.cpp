@@ -56,9 +56,9 @@ void TreeWriter::start() {
   }
 }
 
-void TreeWriter::note_busy(std::int64_t rows) {
+void TreeWriter::note_busy(std::uint32_t node, std::int64_t rows) {
   if (busy_.empty()) busy_rows_ = rows / (kMostTopNodes + 1);
-  busy_.push_back({current_.node, rows});
+  busy_.push_back({node, rows});
 }
 
 /// A parent has more rows than its child, so the busiest nodes are connected to the root.

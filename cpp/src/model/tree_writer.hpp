@@ -42,18 +42,43 @@ class TreeWriter {
 
   /// `rows` is how many training rows the node has.
   BAGWOOD_INLINE void split(const SplitCondition& condition, std::int64_t rows) {
-    if (rows >= busy_rows_) note_busy(rows);
     const auto left = static_cast<std::uint32_t>(parts_.nodes.size());
     parts_.nodes.extend(2);
-    const OverflowNode split{condition, left - current_.node};
-    Node& node = parts_.nodes[current_.node];
-    if (!pack_split(split, offset_shift_, node)) {
-      node = {Node::kOverflow | static_cast<std::uint32_t>(parts_.overflow_nodes.size()), 0};
-      parts_.overflow_nodes.push_back(split);
-    }
+    split_at(current_.node, left, condition, rows);
     current_ = {left, current_.depth + 1};
-    parts_.depth = std::max(parts_.depth, current_.depth);
+    reach_depth(current_.depth);
     *waiting_.extend(1) = {left + 1, current_.depth};
+  }
+
+  /// A subtree whose shape is known can be written without a branch on the kind of each node:
+  /// first all its splits, each with split_at(), and then all its leaves, both in preorder.
+  struct Subtree {
+    std::uint32_t root;
+    std::uint32_t children;  ///< Those of its split k are 2k and 2k + 1 nodes further on.
+  };
+
+  /// leaf_at(k, subtree) gives the node of leaf k.
+  template <class LeafAt>
+  BAGWOOD_INLINE Subtree open_subtree(std::uint32_t splits, const LeafAt& leaf_at) {
+    const Subtree subtree{current_.node, static_cast<std::uint32_t>(parts_.nodes.size())};
+    parts_.nodes.extend(std::size_t{2} * splits);
+    NodeAtDepth* const later = waiting_.extend(splits);
+    for (std::uint32_t i = 0; i < splits; ++i) later[i] = {leaf_at(splits - i, subtree), 0};
+    current_.node = leaf_at(0, subtree);
+    return subtree;
+  }
+
+  /// Such a subtree's depth must be told.
+  void reach_depth(std::uint32_t depth) { parts_.depth = std::max(parts_.depth, depth); }
+
+  BAGWOOD_INLINE void split_at(std::uint32_t index, std::uint32_t left,
+                               const SplitCondition& condition, std::int64_t rows) {
+    if (rows >= busy_rows_) note_busy(index, rows);
+    Node& node = parts_.nodes[index];
+    if (!pack_split({condition, left - index}, offset_shift_, node)) {
+      node = {Node::kOverflow | static_cast<std::uint32_t>(parts_.overflow_nodes.size()), 0};
+      parts_.overflow_nodes.push_back({condition, left - index});
+    }
   }
 
   /// A leaf of one class, in a tree with one output.
@@ -94,7 +119,7 @@ class TreeWriter {
   };
 
   void start();
-  void note_busy(std::int64_t rows);
+  void note_busy(std::uint32_t node, std::int64_t rows);
   std::uint64_t outline_top_nodes();
   void count_shares(const std::vector<Share>& shares, double weight);
   std::vector<std::uint32_t> category_words(const CategoryTables& tables);

@@ -30,17 +30,31 @@ class FeatureDraw {
     random_ = Random(key);
   }
 
+  /// restart(), and then take(next()) for `count` of the preferred features.
+  template <class Take>
+  BAGWOOD_INLINE void start_with(std::uint64_t key, std::size_t count, const Take& take) {
+    restart(key);
+    Random random(key);
+    for (std::size_t i = 0, end = preferred_; i < count; ++i) take(pick(random, i, end));
+    random_ = random;
+    drawn_ = count;
+  }
+
   int preferred() const { return static_cast<int>(preferred_); }
   int left() const { return static_cast<int>(size_ - drawn_); }
 
   BAGWOOD_INLINE std::uint32_t next() {
     const std::size_t end = drawn_ < preferred_ ? preferred_ : size_;
-    const std::size_t index = drawn_ + random_.below(static_cast<std::uint32_t>(end - drawn_));
-    moved_[drawn_] = static_cast<std::uint32_t>(index);
-    return std::exchange(pool_[index], pool_[drawn_++]);
+    return pick(random_, drawn_++, end);
   }
 
  private:
+  BAGWOOD_INLINE std::uint32_t pick(Random& random, std::size_t first, std::size_t end) {
+    const std::size_t index = first + random.below(static_cast<std::uint32_t>(end - first));
+    moved_[first] = static_cast<std::uint32_t>(index);
+    return std::exchange(pool_[index], pool_[first]);
+  }
+
   std::vector<std::uint32_t> features_;
   std::vector<std::uint32_t> pool_;
   std::vector<std::uint32_t> moved_;

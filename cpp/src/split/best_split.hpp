@@ -1,6 +1,7 @@
 // Which cuts are allowed, and which of those wins.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 #include "split/node.hpp"
@@ -48,16 +49,21 @@ class BestSplit {
 /// The rules that a node's two children must meet, in the units of its sufficient statistics.
 class Limits {
  public:
+  /// Without `counts_rows`, some cuts that leave too few rows on a side are allowed too.
   template <class Stats>
   BAGWOOD_INLINE Limits(const SplitRules& rules, const Run& run, double tree_weight,
-                        const Stats& stats)
+                        const Stats& stats, bool counts_rows)
       : active_(rules.limits_children()) {
     if (!active_) return;
     const Units& units = stats.units();
     rows_ = run.size;
-    min_rows_ = rules.min_leaf_rows;
     weight_ = stats.totals()[0];
     min_weight_ = rules.min_leaf_weight_fraction * tree_weight / units.weight;
+    if (counts_rows) {
+      min_rows_ = rules.min_leaf_rows;
+    } else {
+      min_weight_ = std::max<double>(min_weight_, rules.min_leaf_rows);  // No row weighs under 1.
+    }
     const double centre = units.centres != nullptr ? units.centres[0] : 0;
     lower_ = (run.lower - centre) * units.scale;
     upper_ = (run.upper - centre) * units.scale;

@@ -8,15 +8,16 @@
 
 BAGWOOD_KERNEL_BEGIN
 
-BAGWOOD_INLINE bool has_two_classes(const NodeRows& node, const InBagSample& data) {
+/// Whether an impure node, which need not be padded, has only two classes and one output.
+BAGWOOD_INLINE bool has_two_classes(const std::int32_t* tags, int size, const InBagSample& data) {
   if (data.shape().outputs > 1) return false;
   const int shift = data.label_shift();
-  const std::int32_t first = node.tags[0] >> shift;
-  const std::int32_t last = node.tags[node.size() - 1] >> shift;
+  const std::int32_t first = tags[0] >> shift;
+  const std::int32_t last = tags[size - 1] >> shift;
   if (last - first == 1) return true;
-  for (int i = 0; i < node.size(); i += kLanes) {
-    const Ints labels = load(node.tags + i) >> shift;
-    if (any((labels > first) & (labels < last))) return false;
+  for (int i = 0; i < size; i += kLanes) {
+    const Ints labels = load(tags + i) >> shift;
+    if (any((labels > first) & (labels < last) & lanes_within(i, size))) return false;
   }
   return true;
 }

@@ -127,38 +127,40 @@ class ClassStats {
   }
 
   /// Entry i of each array is for a left side of `before` and the first i rows in `order`.
-  struct RunningSquares {
+  struct RunningSums {
     double* weights;
-    double* own;       ///< The sum over classes of their left weight squared.
-    double* products;  ///< That of their left weight times their total.
+    double* first;  ///< With `second`, a sum over the classes.
+    double* second;
   };
 
-  /// For one output. A row changes one class, so the time does not grow with the classes.
-  RunningSquares running_squares(const Rows& rows, const Keyed<std::uint32_t>* order,
-                                 const Sum* before) const {
+  /// For one output. terms(left weight, total) gives the two exact terms of a class. A row changes
+  /// one class, so the time does not grow with the classes.
+  template <class Terms>
+  RunningSums running_sums(const Rows& rows, const Keyed<std::uint32_t>* order, const Sum* before,
+                           const Terms& terms) const {
     const int size = rows.size;
-    const RunningSquares running{scratch_.take<double>(size), scratch_.take<double>(size),
-                                 scratch_.take<double>(size)};
-    Sum* left = scratch_.take<Sum>(counts_.classes);
+    const RunningSums running{scratch_.take<double>(size), scratch_.take<double>(size),
+                              scratch_.take<double>(size)};
+    Sum* const left = scratch_.take<Sum>(counts_.classes);
+    double* const current = scratch_.take<double>(std::size_t{2} * counts_.classes);
     const Sum* totals = totals_ + 1;
-    std::int64_t weight = before[0];
-    std::int64_t own = 0;
-    std::int64_t products = 0;
-    for (int label = 0; label < counts_.classes; ++label) {
-      const std::int64_t count = left[label] = before[1 + label];
-      own += count * count;
-      products += count * totals[label];
+    Sum weight = before[0];
+    Vector<double, 2> sums{};
+    for (std::ptrdiff_t label = 0; label < counts_.classes; ++label) {
+      const Vector<double, 2> own = terms(left[label] = before[1 + label], totals[label]);
+      store(current + 2 * label, own);
+      sums += own;
     }
     for (int i = 0; i < size; ++i) {
-      running.weights[i] = static_cast<double>(weight);
-      running.own[i] = static_cast<double>(own);
-      running.products[i] = static_cast<double>(products);
-      const std::int32_t label = rows.classes[order[i].index];
-      const std::int64_t added = rows.weights[order[i].index];
+      running.weights[i] = weight;
+      running.first[i] = sums[0];
+      running.second[i] = sums[1];
+      const std::ptrdiff_t label = rows.classes[order[i].index];
+      const Sum added = rows.weights[order[i].index];
       weight += added;
-      own += added * (2 * left[label] + added);
-      products += added * totals[label];
-      left[label] += static_cast<Sum>(added);
+      const Vector<double, 2> own = terms(left[label] += added, totals[label]);
+      sums += own - load_vector<2>(current + 2 * label);
+      store(current + 2 * label, own);
     }
     return running;
   }

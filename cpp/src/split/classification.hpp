@@ -12,26 +12,41 @@
 
 BAGWOOD_KERNEL_BEGIN
 
-/// The later class counts as 1, and the earlier as 0.
-template <class Sum>
-BAGWOOD_INLINE PairStats<Sum, false> two_class_stats(const NodeRows& node, SearchSpace& space) {
+/// Whether there are several outputs, of two classes each.
+inline bool has_yes_or_no_outputs(const Shape& shape) {
+  const auto is_two = [](std::uint32_t classes) { return classes == 2; };
+  return shape.outputs > 1 && std::all_of(shape.classes.begin(), shape.classes.end(), is_two);
+}
+
+/// In each output, the later class counts as 1 and the earlier as 0.
+template <class Sum, bool SeveralOutputs>
+BAGWOOD_INLINE PairStats<Sum, SeveralOutputs> two_class_stats(const NodeRows& node,
+                                                              SearchSpace& space) {
   const Weights<Sum> weights(node, space.data, space.scratch);
-  const int end = padded(node.size());
+  const std::size_t outputs = SeveralOutputs ? space.data.shape().outputs : 1;
+  const std::size_t end = padded(node.size());
   const std::int32_t last_of_first_class = node.tags[0] | space.data.count_mask();
-  Sum* pairs = space.scratch.take<Sum>(2 * std::size_t{1} * end + 2);
-  Lanes<Sum> all{};
-  Lanes<Sum> later{};
-  for (int i = 0; i < end; i += kLanes) {
-    const Lanes<Sum> weight = weights.of_rows(i);
-    const Lanes<Sum> if_later = keep(load(node.tags + i) > last_of_first_class, weight);
-    store_pairs(pairs + 2 * std::ptrdiff_t{i}, weight, if_later);
-    all += weight;
-    later += if_later;
+  Sum* const pairs = space.scratch.take<Sum>(2 * outputs * end + 1 + outputs);
+  Sum* const totals = pairs + 2 * outputs * end;
+  for (std::size_t output = 0; output < outputs; ++output) {
+    const std::int32_t* labels = SeveralOutputs ? space.data.labels(output) : nullptr;
+    Lanes<Sum> all{};
+    Lanes<Sum> later{};
+    for (std::size_t i = 0; i < end; i += kLanes) {
+      const Ints is_later =
+          output == 0 ? load(node.tags + i) > last_of_first_class
+                      : -(make_lanes([&](int lane) { return labels[node.rows[i + lane]]; }) & 1);
+      const Lanes<Sum> weight = weights.of_rows(static_cast<int>(i));
+      const Lanes<Sum> if_later = keep(is_later, weight);
+      store_pairs(pairs + 2 * (output * end + i), weight, if_later);
+      all += weight;
+      later += if_later;
+    }
+    totals[0] = total(all);
+    totals[1 + output] = total(later);
   }
-  Sum* totals = pairs + 2 * std::ptrdiff_t{end};
-  totals[0] = total(all);
-  totals[1] = total(later);
-  return {space.scratch, {pairs, node.size(), 0}, 1, totals, {weights.unit()}, {0, 1}};
+  return {space.scratch, {pairs, node.size(), 0}, static_cast<int>(outputs),
+          totals,        {weights.unit()},        {0, 1}};
 }
 
 /// Numbers the classes of the outputs after the first from `classes` on, and adds up their
@@ -101,9 +116,10 @@ BAGWOOD_INLINE ClassStats<Sum> class_stats(const NodeRows& node, SearchSpace& sp
           {node_weights.unit()}};
 }
 
-template <template <class> class Criterion, class Sum>
+template <template <class> class Criterion, class Sum, bool SeveralOutputs = false>
 BAGWOOD_NOINLINE bool search_two_classes(const NodeRows& node, SearchSpace& space, Split& split) {
-  return search_sums<Criterion>(two_class_stats<Sum>(node, space), 2, node, space, split);
+  return search_sums<Criterion>(two_class_stats<Sum, SeveralOutputs>(node, space), 2, node, space,
+                                split);
 }
 
 template <template <class> class Criterion, class Sum>
@@ -114,7 +130,7 @@ BAGWOOD_NOINLINE bool search_classes(const NodeRows& node, SearchSpace& space, S
 template <template <class> class Criterion>
 BAGWOOD_INLINE bool find_class_split(const NodeRows& node, SearchSpace& space, Split& split) {
   const bool counted = space.data.real_weights() == nullptr;
-  if (has_two_classes(node, space.data)) {
+  if (has_two_classes(node.tags, node.size(), space.data)) {
     return counted ? search_two_classes<Criterion, std::int32_t>(node, space, split)
                    : search_two_classes<Criterion, double>(node, space, split);
   }

@@ -31,23 +31,39 @@ class Entropy {
   using Stats = StatsType;
   using Sum = typename Stats::Sum;
   static constexpr bool kMayBound = false;
-  static constexpr bool kCountsClasses = false;
+  static constexpr bool kCountsClasses =
+      Stats::kHasClassChannels && std::is_same_v<Sum, std::int32_t>;
 
   BAGWOOD_INLINE Entropy(const Stats& stats, int /*repeats*/) : stats_(stats) {
-    if (std::is_same_v<Sum, std::int32_t> && stats.totals()[0] < kTabulatedCounts) {
-      table_ = x_log_x_table();
+    const double weight = stats.totals()[0];
+    if (std::is_same_v<Sum, std::int32_t>) table_ = x_log_x_table();
+    if (kCountsClasses) {
+      const double most_terms =
+          weight * bit_width(static_cast<std::uint64_t>(weight)) * stats.outputs();
+      rounder_ = 0x1.8p52 / scale_to_bits(most_terms, 51);
     }
   }
 
   BAGWOOD_INLINE Reals score(const typename Stats::Sums& left) const {
     const Sum* totals = stats_.totals();
-    Reals score = Stats::kOnePair ? both_sides(left[0] - left[1], totals[0] - totals[1]) : Reals();
+    Reals classes =
+        Stats::kOnePair ? both_sides(left[0] - left[1], totals[0] - totals[1]) : Reals();
     for (int channel = 1; channel < stats_.channels(); ++channel) {
-      score += both_sides(left[channel], totals[channel]);
+      classes += rounded(both_sides(left[channel], totals[channel]));
     }
-    score = score - both_sides(left[0], totals[0]) * static_cast<double>(stats_.outputs());
-    const Reals left_weight = to_reals(left[0]);
-    return nan_unless((left_weight > 0) & (totals[0] > left_weight), score);
+    return score_of(left[0], classes);
+  }
+
+  BAGWOOD_INLINE static bool has_exact_terms() { return true; }
+
+  BAGWOOD_INLINE Vector<double, 2> terms(std::int32_t left, std::int32_t total) const {
+    const double term = total < kTabulatedCounts ? table_[left] + table_[total - left]
+                                                 : both_sides(splat(left), total).low[0];
+    return Vector<double, 2>{rounded(term), 0};
+  }
+
+  BAGWOOD_INLINE Reals score_terms(Reals left_weight, Reals classes, Reals /*unused*/) const {
+    return score_of(to_ints(left_weight), classes);
   }
 
   double gain(double score) const {
@@ -62,9 +78,22 @@ class Entropy {
   BAGWOOD_INLINE bool has_bound() const { return false; }
 
  private:
+  /// A class's term loses the bits that the sum of them all cannot hold. That sum is then exact,
+  /// and can be kept up to date as rows change sides.
+  template <class Term>
+  BAGWOOD_INLINE Term rounded(Term term) const {
+    return kCountsClasses ? (term + rounder_) - rounder_ : term;
+  }
+
+  BAGWOOD_INLINE Reals score_of(Lanes<Sum> left, Reals classes) const {
+    const Sum weight = stats_.totals()[0];
+    const Reals score = classes - both_sides(left, weight) * static_cast<double>(stats_.outputs());
+    return nan_unless((to_reals(left) > 0) & (weight > to_reals(left)), score);
+  }
+
   BAGWOOD_INLINE Reals both_sides(Lanes<Sum> left, Sum total) const {
     if constexpr (std::is_same_v<Sum, std::int32_t>) {
-      if (table_ != nullptr) {
+      if (total < kTabulatedCounts) {
         std::int32_t counts[kLanes];
         store(counts, left);
         const double* from_total = table_ + total;
@@ -79,6 +108,7 @@ class Entropy {
 
   const Stats& stats_;
   const double* table_ = nullptr;
+  double rounder_ = 0;
 };
 
 BAGWOOD_KERNEL_END

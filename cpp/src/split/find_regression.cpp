@@ -10,8 +10,9 @@ namespace {
 template <template <class> class Criterion, bool SeveralOutputs>
 BAGWOOD_NOINLINE bool search_outputs(const NodeRows& node, SearchSpace& space, Centre centre,
                                      Split& split) {
-  return search_sums<Criterion>(residual_stats<SeveralOutputs>(node, space, centre), 1, node, space,
-                                split);
+  const TargetRange range = space.data.target_range(node.rows, node.size());
+  return search_sums<Criterion>(residual_stats<SeveralOutputs>(node, space, range, centre), 1, node,
+                                space, split);
 }
 
 template <template <class> class Criterion>
@@ -32,8 +33,9 @@ bool find_poisson_split(const NodeRows& node, SearchSpace& space, Split& split) 
 }
 
 bool find_absolute_error_split(const NodeRows& node, SearchSpace& space, Split& split) {
-  const MedianScanner::Stats stats = residual_stats<true>(node, space, Centre::middle);
-  const Limits limits(space.rules, node.run, space.data.total_weight(), stats);
+  const MedianScanner::Stats stats = residual_stats<true>(
+      node, space, space.data.target_range(node.rows, node.size()), Centre::middle);
+  const Limits limits(space.rules, node.run, space.data.total_weight(), stats, space.counts_rows);
   MedianScanner scanner(stats, node, space.data, limits, space.scratch, space.pacer);
   return Search(node, space, scanner).run(stats.units().weight, split);
 }

@@ -69,8 +69,8 @@ void InBagSample::use_pseudo_targets(const std::int32_t* rows, int size, const d
   for (int i = 0; i < size; ++i) pseudo_weights_[rows[i]] = weights[i];
 }
 
-Number InBagSample::value_at(std::int32_t row, std::uint32_t feature) const {
-  return feature_value(set_.table, set_.shape, set_.source_rows[set_row(row)], feature);
+Number InBagSample::value_at(std::int32_t given_row, std::uint32_t feature) const {
+  return feature_value(set_.table, set_.shape, given_row, feature);
 }
 
 void InBagSample::recode(std::uint32_t feature, const std::int32_t* codes, bool has_missing,

@@ -101,8 +101,13 @@ class InBagSample {
     return found != set_.censuses.end() ? &found->second : nullptr;
   }
 
+  /// A row's number in the caller's table.
+  std::int32_t given_row(std::int32_t row) const {
+    return static_cast<std::int32_t>(set_.source_rows[set_row(row)]);
+  }
+
   /// A cell as the caller gave it, or as it is derived from those.
-  Number value_at(std::int32_t row, std::uint32_t feature) const;
+  Number value_at(std::int32_t given_row, std::uint32_t feature) const;
 
   /// From now on, code c of the source column reads as codes[c]. The other two are as in
   /// EncodedColumn.

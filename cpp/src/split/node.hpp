@@ -21,6 +21,20 @@ struct NodeRows {
   BAGWOOD_INLINE int size() const { return run.size; }
 };
 
+/// Copies a node's rows from `first` on, which may be onto themselves, padded to `end`. It stores
+/// whole vectors, placed as the search reads them, so that those loads need not wait.
+BAGWOOD_INLINE void pad_rows(const NodeRows& from, int first, int end, std::int32_t count_mask,
+                             const NodeRows& to) {
+  const int size = from.size();
+  const Ints last_row = splat(from.rows[size - 1]);
+  const Ints weightless = splat(from.tags[size - 1] & ~count_mask);
+  for (int i = first; i < end; i += kLanes) {
+    const Ints is_row = lanes_within(i, size);
+    store(to.rows + i, is_row ? load(from.rows + i) : last_row);
+    store(to.tags + i, is_row ? load(from.tags + i) : weightless);
+  }
+}
+
 /// The least and the greatest of some codes.
 struct Range {
   std::int32_t low;
@@ -33,6 +47,17 @@ BAGWOOD_INLINE Range range_of(const std::int32_t* codes, int size) {
   for (int i = kLanes; i < size; i += kLanes) {
     low = min(low, load(codes + i));
     high = max(high, load(codes + i));
+  }
+  return {least(low), greatest(high)};
+}
+
+/// The same without the code of NaN, which is the greatest and is not the only one.
+BAGWOOD_INLINE Range known_range(const std::int32_t* codes, int size, std::int32_t missing) {
+  Ints low = splat(missing);
+  Ints high{};
+  for (int i = 0; i < size; i += kLanes) {
+    low = min(low, load(codes + i));
+    high = max(high, keep(load(codes + i) < missing, load(codes + i)));
   }
   return {least(low), greatest(high)};
 }

@@ -19,6 +19,19 @@ struct Listed {
   int size;
 };
 
+/// Those of the first 64 features that are known to be constant in a node, and so in its children.
+struct ConstantFeatures {
+  std::uint64_t bits = 0;
+
+  BAGWOOD_INLINE bool has(std::uint32_t feature) const {
+    return (bits >> feature % 64 & static_cast<std::uint64_t>(feature < 64)) != 0;
+  }
+
+  BAGWOOD_INLINE void add_if(bool is_constant, std::uint32_t feature) {
+    bits |= static_cast<std::uint64_t>(is_constant & (feature < 64)) << feature % 64;
+  }
+};
+
 class NodeFeatures {
  public:
   NodeFeatures(InBagSample& data, Scratch& scratch) : data_(data), scratch_(scratch) {}
@@ -28,40 +41,55 @@ class NodeFeatures {
     draw_.set_features(features, preferred);
     drawn_.resize(features.size());
     known_.resize(data_.shape().split_features());
+    greatest_code_ = 0;
+    all_have_values_ = true;
     for (const std::uint32_t feature : features) {
       const EncodedColumn& column = data_.column(feature);
       known_[feature] = {{0, column.is_constant() ? data_.size() : 0}, column.least_rows};
+      greatest_code_ = std::max(greatest_code_, column.levels);
+      all_have_values_ = all_have_values_ && column.has_values();
     }
     marked_ = {};
   }
+
+  std::int32_t greatest_code() const { return greatest_code_; }
+  bool all_have_values() const { return all_have_values_; }
 
   /// Offers `wanted` features to varies(), which says whether one is not constant in the node, and
   /// then more until one is not. False if all are constant.
   template <class Varies>
   BAGWOOD_INLINE bool draw(const Run& run, int wanted, const Varies& varies) {
     draw_.restart(run.key);
-    std::uint32_t* drawn = drawn_.data();
-    int batch = std::min(wanted, draw_.preferred());
-    // Later rounds stop at their first find. They grow only so that their loads can overlap.
-    for (int round = 0; draw_.left() > 0; batch = std::min({++round, 256, draw_.left()})) {
-      int count = 0;
-      for (int i = 0; i < batch; ++i) {
-        drawn[count] = draw_.next();
-        count += static_cast<int>(known_[drawn[count]].may_split(run));
-      }
-      bool found = false;
-      for (int i = 0; i < count; ++i) {
-        if (i + 8 < count) prefetch(drawn[i + 8], drawn[i + 4]);
-        const std::uint32_t feature = drawn[i];
-        const bool is_constant = !varies(feature);
-        known_[feature].constant_in = {run.begin,
-                                       (run.begin + run.size) & -static_cast<int>(is_constant)};
-        found |= !is_constant;
-        if (round > 0 && found) break;
-      }
-      if (found) return true;
+    return offer(run, std::min(wanted, draw_.preferred()), 0, varies);
+  }
+
+  /// Offers one feature after another until is_taken().
+  template <class IsTaken>
+  BAGWOOD_INLINE void draw_each(const Run& run, const IsTaken& is_taken) {
+    draw_.restart(run.key);
+    while (draw_.left() > 0 && !is_taken(draw_.next())) {
     }
-    return false;
+  }
+
+  /// The first part of draw(), for a caller that gathers the features later.
+  template <class Take>
+  BAGWOOD_INLINE void draw_first(const Run& run, int wanted, const Take& take) {
+    draw_.start_with(run.key, std::min(wanted, draw_.preferred()), take);
+  }
+
+  /// The rest of it.
+  template <class Varies>
+  BAGWOOD_INLINE bool draw_more(const Run& run, const Varies& varies) {
+    return offer(run, 1, 1, varies);
+  }
+
+  BAGWOOD_INLINE ConstantFeatures constant_in(const Run& run) const {
+    ConstantFeatures constant;
+    const auto count = static_cast<std::uint32_t>(std::min<std::size_t>(64, known_.size()));
+    for (std::uint32_t feature = 0; feature < count; ++feature) {
+      constant.add_if(known_[feature].constant_in.contains(run), feature);
+    }
+    return constant;
   }
 
   BAGWOOD_INLINE std::int32_t code(std::uint32_t feature, std::int32_t row) {
@@ -71,27 +99,26 @@ class NodeFeatures {
 
   /// Writes the node's codes, padded.
   BAGWOOD_INLINE Range gather(const NodeRows& node, std::uint32_t feature, std::int32_t* to) {
-    return gather<true>(node, feature, to, padded(node.size()));
-  }
-
-  /// The same, up to `end`. There must be room for all the padding.
-  template <bool NeedsRange>
-  BAGWOOD_INLINE Range gather(const NodeRows& node, std::uint32_t feature, std::int32_t* to,
-                              int end) {
     const Codes codes = data_.codes(feature);
     if (codes.bytes == nullptr) return gather_listed(node, data_.column(feature), to);
     Ints low = splat(std::numeric_limits<std::int32_t>::max());
     Ints high{};
+    const std::int32_t* rows = node.rows;
+    const int end = padded(node.size());
     int i = 0;
     do {
-      const std::int32_t* rows = node.rows + i;
-      const Ints found = make_lanes([&](int lane) { return codes.word(rows[lane]); }) & codes.mask;
+      const Ints found = codes_of(codes, rows + i);
       store(to + i, found);
       low = min(low, found);
       high = max(high, found);
       i += kLanes;
     } while (i < end);
-    return NeedsRange ? Range{least(low), greatest(high)} : Range{};
+    return {least(low), greatest(high)};
+  }
+
+  /// A vector of the codes of some rows, in a column that has them all.
+  BAGWOOD_INLINE static Ints codes_of(const Codes& codes, const std::int32_t* rows) {
+    return make_lanes([&](int lane) { return codes.word(rows[lane]); }) & codes.mask;
   }
 
   /// A quick test that a column with a short list is constant in the node, as it usually is.
@@ -164,6 +191,31 @@ class NodeFeatures {
     }
   };
 
+  /// Rounds after the first stop at their first find. They grow so that their loads can overlap.
+  template <class Varies>
+  BAGWOOD_INLINE bool offer(const Run& run, int batch, int round, const Varies& varies) {
+    std::uint32_t* drawn = drawn_.data();
+    for (; draw_.left() > 0; batch = std::min({++round, 256, draw_.left()})) {
+      int count = 0;
+      for (int i = 0; i < batch; ++i) {
+        drawn[count] = draw_.next();
+        count += static_cast<int>(known_[drawn[count]].may_split(run));
+      }
+      bool found = false;
+      for (int i = 0; i < count; ++i) {
+        if (i + 8 < count) prefetch(drawn[i + 8], drawn[i + 4]);
+        const std::uint32_t feature = drawn[i];
+        const bool is_constant = !varies(feature);
+        known_[feature].constant_in = {run.begin,
+                                       (run.begin + run.size) & -static_cast<int>(is_constant)};
+        found |= !is_constant;
+        if (round > 0 && found) break;
+      }
+      if (found) return true;
+    }
+    return false;
+  }
+
   /// With thousands of features, even their descriptions are out of the cache.
   BAGWOOD_INLINE void prefetch(std::uint32_t later, std::uint32_t sooner) const {
     __builtin_prefetch(&data_.column(later));
@@ -221,6 +273,8 @@ class NodeFeatures {
   FeatureDraw draw_;
   std::vector<std::uint32_t> drawn_;
 
+  std::int32_t greatest_code_ = 0;
+  bool all_have_values_ = true;
   std::vector<Known> known_;  ///< By feature.
 
   /// Each row of the run `marked_` has first_mark_ plus its index in the run. Others have less.

@@ -5,7 +5,8 @@
 //   score(left)   for each lane's left sums, a figure that rises with the cut's merit, or NaN if
 //                 the cut is not allowed. Swapping the two sides gives the same bits.
 //   gain(score)   the decrease in impurity times weight, in their unit of weight
-//   kCountsClasses  whether it also has score_squares(), for the "sorted" scan method
+//   kCountsClasses  whether it also has, for the "sorted" scan method: has_exact_terms(), the two
+//                 terms(left weight, total) of a class, and score_terms() of their sums
 //   has_bound()   and, if kMayBound, may_beat(): which bins could hide a better cut
 #pragma once
 
@@ -27,6 +28,14 @@ struct BinEdges {
   BAGWOOD_INLINE Lanes<Sum> after(int channel) const { return load(edges + channel * stride + 1); }
 };
 
+/// One channel's term of the score below. A Total is a double, or Reals for a node in each lane.
+template <class Total>
+BAGWOOD_INLINE Reals squared_imbalance(Reals left, Total total, Reals left_weight,
+                                       Reals right_weight) {
+  const Reals imbalance = left * right_weight - (total - left) * left_weight;
+  return imbalance * imbalance;
+}
+
 /// With weights wl and wr on the two sides, and sums l and r in a channel, the score is the sum
 /// over channels of (l * wr - r * wl)^2 / (wl * wr). That is the gain times the node's weight.
 template <class StatsType>
@@ -38,12 +47,6 @@ class Quadratic {
 
   static constexpr bool kCountsClasses =
       Stats::kHasClassChannels && std::is_same_v<Sum, std::int32_t>;
-
-  /// Sums over the classes, of l * l and of l * total.
-  struct Squares {
-    Reals own;
-    Reals products;
-  };
 
   /// `repeats` is 2 where one channel stands for both of two classes.
   BAGWOOD_INLINE Quadratic(const Stats& stats, int repeats)
@@ -62,12 +65,14 @@ class Quadratic {
   BAGWOOD_INLINE Reals score(const typename Stats::Sums& left) const {
     const Reals left_weight = to_reals(left[0]);
     if constexpr (kCountsClasses) {
-      if (has_exact_squares()) return score_squares(left_weight, sum_squares(left));
+      if (has_exact_terms()) {
+        const Two<Reals> sums = sum_terms(left);
+        return score_terms(left_weight, sums.first, sums.second);
+      }
     }
     const Reals right_weight = weight_ - left_weight;
     const auto square = [&](Reals sum, double total) {
-      const Reals imbalance = sum * right_weight - (total - sum) * left_weight;
-      return imbalance * imbalance;
+      return squared_imbalance(sum, total, left_weight, right_weight);
     };
     Reals squares = square(to_reals(left[1]), first_total_);
     for (int channel = 2; channel < stats_.channels(); ++channel) {
@@ -76,18 +81,23 @@ class Quadratic {
     return squares / (left_weight * right_weight);
   }
 
-  /// Whether the score may be had from Squares, which are then exact. Expanding the squares cancels
-  /// digits: it errs by 2^-52 of the weight squared, where an impure node scores up to the weight.
-  BAGWOOD_INLINE bool has_exact_squares() const {
+  /// Whether the score may be had from sums of terms(), which are then exact. Expanding the squares
+  /// cancels digits: it errs by 2^-52 of the weight squared, where an impure node scores up to the
+  /// weight.
+  BAGWOOD_INLINE bool has_exact_terms() const {
     return kCountsClasses && weight_ * stats_.outputs() <= 0x1p21;
   }
 
-  BAGWOOD_INLINE Reals score_squares(Reals left_weight, const Squares& left) const {
+  BAGWOOD_INLINE static Vector<double, 2> terms(double left, double total) {
+    return Vector<double, 2>{left, total} * left;
+  }
+
+  BAGWOOD_INLINE Reals score_terms(Reals left_weight, Reals own, Reals products) const {
     const Reals right_weight = weight_ - left_weight;
-    const Reals across = left.products - left.own;
-    const Reals right_own = (total_squares_ - left.products) - across;
+    const Reals across = products - own;
+    const Reals right_own = (total_squares_ - products) - across;
     const Reals both = left_weight * right_weight;
-    return ((right_weight * right_weight * left.own + left_weight * left_weight * right_own) -
+    return ((right_weight * right_weight * own + left_weight * left_weight * right_own) -
             2 * both * across) /
            both;
   }
@@ -110,7 +120,7 @@ class Quadratic {
   }
 
  private:
-  BAGWOOD_INLINE Squares sum_squares(const Ints* left) const {
+  BAGWOOD_INLINE Two<Reals> sum_terms(const Ints* left) const {
     const std::int32_t* totals = stats_.totals();
     const int channels = stats_.channels();
     if (weight_ * stats_.outputs() < 0x1p15) {
@@ -122,11 +132,11 @@ class Quadratic {
       }
       return {to_reals(own), to_reals(products)};
     }
-    Squares sums{splat(0.0), splat(0.0)};
+    Two<Reals> sums{splat(0.0), splat(0.0)};
     for (int channel = 1; channel < channels; ++channel) {
       const Reals count = to_reals(left[channel]);
-      sums.own += count * count;
-      sums.products += count * totals[channel];
+      sums.first += count * count;
+      sums.second += count * totals[channel];
     }
     return sums;
   }

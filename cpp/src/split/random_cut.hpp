@@ -15,6 +15,11 @@ BAGWOOD_INLINE Number random_threshold(const EncodedColumn& column, std::int32_t
   return interpolate(column.value(low), column.value(high), Random(key).unit());
 }
 
+/// Which side NaN takes, where the feature has two values besides.
+BAGWOOD_INLINE bool draws_missing_left(const Run& run, std::uint32_t feature) {
+  return (Random(threshold_key(run, feature) + 1).next() & 1) != 0;
+}
+
 /// The greatest code from `low` on, and below `high`, whose value is at most `threshold`.
 BAGWOOD_INLINE std::int32_t cut_at(const EncodedColumn& column, std::int32_t low, std::int32_t high,
                                    Number threshold) {

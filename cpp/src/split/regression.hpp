@@ -66,6 +66,7 @@ BAGWOOD_INLINE int write_pairs(int size, const Weights<double>& weights,
 template <bool SeveralOutputs>
 BAGWOOD_INLINE PairStats<double, SeveralOutputs> residual_stats(const NodeRows& node,
                                                                 SearchSpace& space,
+                                                                TargetRange range,
                                                                 Centre centre_rule) {
   const InBagSample& data = space.data;
   Scratch& scratch = space.scratch;
@@ -76,7 +77,7 @@ BAGWOOD_INLINE PairStats<double, SeveralOutputs> residual_stats(const NodeRows& 
   double* const pairs = scratch.take<double>(2 * outputs * end + 2 * outputs + 1);
   double* const centres = pairs + 2 * outputs * end;
   double* const totals = centres + outputs;
-  const auto [least, middle, greatest] = data.target_range(node.rows, size);
+  const auto [least, middle, greatest] = range;
   double scale = 0;
   int negatives = 0;
 

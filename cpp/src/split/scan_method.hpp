@@ -43,8 +43,9 @@ BAGWOOD_INLINE ScanMethod choose_scan_method(const Problem& problem, ScanMethod 
   }
   if (problem.can_sweep) {
     // A histogram has a cell for every class in every bin, and a coarse one takes two passes.
-    const std::int64_t bins =
-        std::min(cuts, 2 * std::clamp<std::int64_t>(rows / 8, 32, kMostCoarseBins));
+    const std::int64_t bins = std::min(
+        cuts,
+        problem.has_bound ? 2 * std::clamp<std::int64_t>(rows / 8, 32, kMostCoarseBins) : rows);
     if (bins * problem.channels > 8 * rows + 400) return ScanMethod::sorted;
   }
   if (cuts < 32) return ScanMethod::direct;

@@ -11,7 +11,7 @@
 //   direct   a histogram with a bin for each code, and running sums over the bins
 //   counted  the same, after replacing the codes by their ranks in the window
 //   marked   the same, with another way to rank
-//   sorted   for Gini with many classes: the rows in order, each updating two sums over all classes
+//   sorted   for many classes: the rows in order, each updating two sums over all classes
 //   coarse   a histogram with many codes to a bin. Once the bin edges of all the features have been
 //            scored, only bins whose bound reaches the best score are searched, as new windows.
 #pragma once
@@ -265,7 +265,7 @@ class Scanner {
 
   BAGWOOD_INLINE bool can_sweep() const {
     if constexpr (Criterion::kCountsClasses) {
-      return stats_.outputs() == 1 && criterion_.has_exact_squares();
+      return stats_.outputs() == 1 && criterion_.has_exact_terms();
     } else {
       return false;
     }
@@ -277,12 +277,14 @@ class Scanner {
     const SortedRows sorted(
         size, [&](int i) { return static_cast<std::uint32_t>(window.codes[i] - low); }, low,
         scratch_);
-    const auto running = stats_.running_squares(window.rows, sorted.rows, window.before);
+    const auto running = stats_.running_sums(
+        window.rows, sorted.rows, window.before,
+        [criterion = criterion_](Sum left, Sum total) { return criterion.terms(left, total); });
     for (int i = 0; i < sorted.count; i += kLanes) {
       const std::int32_t* left_rows = sorted.left_rows + i;
       const Reals weight = gather_reals(running.weights, left_rows);
-      Reals score = criterion_.score_squares(weight, {gather_reals(running.own, left_rows),
-                                                      gather_reals(running.products, left_rows)});
+      Reals score = criterion_.score_terms(weight, gather_reals(running.first, left_rows),
+                                           gather_reals(running.second, left_rows));
       if (limits_.active())
         score =
             nan_unless(limits_.allow_sizes(load(left_rows) + window.rows_before, weight), score);

@@ -6,7 +6,6 @@
 #include <cstdint>
 #include <utility>
 
-#include "base/random.hpp"
 #include "split/random_cut.hpp"
 #include "split/scanner.hpp"
 #include "split/splitter.hpp"
@@ -90,14 +89,9 @@ class Search {
                                          Range range) {
     const int end = padded(node_.size());
     const std::int32_t missing = range.high;
-    Ints greatest_known{};
-    for (int i = 0; i < end; i += kLanes) {
-      greatest_known = max(greatest_known, keep(load(codes + i) < missing, load(codes + i)));
-    }
-    const Range known{range.low, greatest(greatest_known)};
+    const Range known = known_range(codes, end, missing);
     const bool has_two_values = known.low < known.high;
-    const bool random_side =
-        has_two_values && (Random(threshold_key(node_.run, feature) + 1).next() & 1) != 0;
+    const bool random_side = has_two_values && draws_missing_left(node_.run, feature);
 
     for (const bool left : {false, true}) {
       if (is_random_ ? left != random_side : left && !has_two_values) continue;
@@ -243,7 +237,7 @@ template <template <class> class Criterion, class Stats>
 BAGWOOD_INLINE bool search_sums(const Stats& stats, int repeats, const NodeRows& node,
                                 SearchSpace& space, Split& split) {
   const Criterion<Stats> criterion(stats, repeats);
-  const Limits limits(space.rules, node.run, space.data.total_weight(), stats);
+  const Limits limits(space.rules, node.run, space.data.total_weight(), stats, space.counts_rows);
   Scanner<Criterion<Stats>> scanner(stats, criterion, limits, space.rules.scan_method,
                                     space.scratch, space.pacer);
   return Search(node, space, scanner).run(stats.units().weight, split);

@@ -29,6 +29,22 @@ struct Split {
   double gain = 0;  ///< The decrease in impurity, times the node's share of the tree's weight.
 };
 
+/// A split of a node, by its codes.
+struct Cut {
+  std::uint32_t feature;
+  int left_size;
+  std::int32_t below;  ///< The greatest code that goes left; -1 if only NaN does.
+  std::int32_t above;  ///< The least code that goes right.
+  bool missing_left;
+  Number threshold;  ///< At first only a random splitter's draw, and later what the tree stores.
+};
+
+/// Where a node has no NaN, it goes to the larger side.
+BAGWOOD_INLINE bool sends_missing_left(bool has_missing, bool missing_left, int left_size,
+                                       int size) {
+  return (has_missing & missing_left) | (!has_missing & (2 * left_size > size));
+}
+
 /// One thread's means of searching.
 struct SearchSpace {
   SearchSpace(const TrainingSet& set, const SplitRules& split_rules, Worker& own_worker)
@@ -57,6 +73,13 @@ struct SearchSpace {
       codes[i] = in_register(ranks[codes[i]]);
   }
 
+  /// Whether a search other than the scanner may serve. Those know of no rule but the least rows in
+  /// a leaf, and give no gain.
+  bool allows_shortcuts() const {
+    return rules.scan_method == ScanMethod::automatic && !needs_gain &&
+           rules.min_leaf_weight_fraction == 0 && rules.monotonic.empty();
+  }
+
   const SplitRules& rules;
   Worker& worker;
   Pacer pacer;
@@ -67,6 +90,7 @@ struct SearchSpace {
   CategoryOrderer orderer;
   std::vector<std::array<std::int32_t, kMostMasked + 1>> category_ranks;
   bool orders_categories = false;  ///< In the node in hand.
+  bool counts_rows = true;         ///< Likewise. See Limits.
   bool needs_gain = false;
   std::vector<std::int32_t> local_classes;  ///< For several outputs: all -1 between nodes.
 };

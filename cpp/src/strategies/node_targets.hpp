@@ -42,9 +42,10 @@ class ClassTargets {
 
   BAGWOOD_INLINE bool is_pure(const Run& run) const {
     const std::int32_t* tags = data_.tags() + run.begin;
-    return (tags[0] ^ tags[run.size - 1]) <= data_.count_mask() &&
-           (data_.shape().outputs == 1 ||
-            later_outputs_are_pure(data_, run, [&](std::size_t i) { return data_.labels(i); }));
+    const bool is_first_pure = (tags[0] ^ tags[run.size - 1]) <= data_.count_mask();
+    if (data_.shape().outputs == 1) return is_first_pure;
+    return is_first_pure &&
+           later_outputs_are_pure(data_, run, [&](std::size_t i) { return data_.labels(i); });
   }
 
   static bool relabel(const Run& /*run*/) { return true; }
@@ -68,9 +69,10 @@ class ValueTargets {
 
   BAGWOOD_INLINE bool is_pure(const Run& run) const {
     const std::int32_t* rows = data_.rows() + run.begin;
-    return data_.values(0)[rows[0]] == data_.values(0)[rows[run.size - 1]] &&
-           (data_.shape().outputs == 1 ||
-            later_outputs_are_pure(data_, run, [&](std::size_t i) { return data_.values(i); }));
+    const bool is_first_pure = data_.values(0)[rows[0]] >= data_.values(0)[rows[run.size - 1]];
+    if (data_.shape().outputs == 1) return is_first_pure;
+    return is_first_pure &&
+           later_outputs_are_pure(data_, run, [&](std::size_t i) { return data_.values(i); });
   }
 
   static bool relabel(const Run& /*run*/) { return true; }

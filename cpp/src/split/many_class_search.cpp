@@ -1,10 +1,9 @@
-#include "split/small_node_search.hpp"
+#include "split/many_class_search.hpp"
 
 #include <algorithm>
 #include <cstddef>
 
-#include "split/class_runs.hpp"
-#include "split/packed.hpp"
+#include "split/packed_classes.hpp"
 #include "split/ranks.hpp"
 
 BAGWOOD_KERNEL_BEGIN
@@ -14,19 +13,18 @@ namespace {
 /// distance is at least 16 / weight^4, and a score is at most the weight.
 constexpr int kMostWithoutFalseTies = 42;
 
-template <class Packed, int Most>
-class SmallNodeSearch {
+class ManyClassSearch {
  public:
-  BAGWOOD_INLINE SmallNodeSearch(const NodeRows& node, SearchSpace& space, int weight)
+  BAGWOOD_INLINE ManyClassSearch(const NodeRows& node, SearchSpace& space, int weight)
       : node_(node),
         space_(space),
-        extent_{node.size()},
+        end_(padded(node.size())),
         weight_(weight),
         min_rows_(space.rules.min_leaf_rows),
         packed_(node, space.data, weight) {
     // Only `max_features` features can vary, and each has up to two views.
     const std::size_t views = 2 * static_cast<std::size_t>(space.rules.max_features);
-    const std::size_t lanes = views * extent_.in_vectors();
+    const std::size_t lanes = views * end_;
     next_codes_ = space.scratch.take<std::int32_t>(2 * lanes + 2 * kPad);
     finalists_ = next_codes_ + lanes + kPad;
     next_source_ = static_cast<Source*>(space.scratch.take_record<Source>(views));
@@ -40,7 +38,7 @@ class SmallNodeSearch {
     const float best = greatest(best_);
     if (best < 0) return Verdict::no_split;
 
-    const Floats bar = splat(packed_.bar(best));
+    const Floats bar = splat(best);
     int count = 0;
     Ints lanes = lane_numbers();
     for (const Batch* batch = batches_; batch < next_batch_; ++batch, lanes += kLanes) {
@@ -96,61 +94,38 @@ class SmallNodeSearch {
     const EncodedColumn& column = space_.data.column(feature);
     if (space_.features.lists_none_of(node_, column)) return false;
     std::int32_t* codes = next_codes_;
-    const int end = extent_.in_vectors();
-    const Range range = space_.features.template gather<Most == 0>(node_, feature, codes, end);
-    bool varies = range.low != range.high;
-    if constexpr (Most > 0) {
-      Ints differs{};
-      for (int i = 0; i < end; i += kLanes) differs |= load(codes + i) != codes[0];
-      varies = any(differs);
-    } else if (!varies) {
-      return false;
+    const Range range = space_.features.gather(node_, feature, codes);
+    if (range.low == range.high) return false;
+    if (range.high == column.levels) {
+      consider_missing(feature, range);
+    } else {
+      *next_source_ = {codes, codes, feature, false, false};
+      score_view(next_source_++, range);
+      next_codes_ += end_;
     }
-    if (column.has_missing && varies && consider_missing(feature)) return true;
-
-    // A constant feature has no valid cut, and its memory is used again.
-    Batch* const first_batch = next_batch_;
-    *next_source_ = {codes, codes, feature, false, false};
-    score_view(next_source_, range);
-    if (Most > 0) next_batch_ = first_batch + divide_up(Most, kLanes) * static_cast<int>(varies);
-    next_codes_ += end * static_cast<int>(varies);
-    next_source_ += static_cast<int>(varies);
-    return varies;
-  }
-
-  /// False if the node has no NaN in this feature.
-  BAGWOOD_INLINE bool consider_missing(std::uint32_t feature) {
-    const int end = extent_.in_vectors();
-    const std::int32_t missing = space_.data.column(feature).levels;
-    std::int32_t* codes = next_codes_;
-    const Range range = range_of(codes, end);
-    if (range.high != missing) return false;
-    std::int32_t* moved = codes + end;
-    replace_code(codes, end, missing, range.low - 1, moved);
-#pragma GCC unroll 1
-    for (const bool left : {false, true}) {
-      *next_source_ = {left ? moved : codes, codes, feature, true, left};
-      score_view(next_source_, range_of(next_source_->codes, end));
-      ++next_source_;
-    }
-    next_codes_ += 2 * end;
     return true;
   }
 
-  BAGWOOD_INLINE void score_view(const Source* source, Range range) {
-    const std::int32_t* codes = source->codes;
-    if constexpr (Most > kLanes) {
-      score_cuts(source, load(codes), load(codes + kLanes));
-    } else if constexpr (Most > 0) {
-      score_cuts(source, load(codes));
-    } else {
-      const CandidateCuts cuts(codes, extent_.rows, range);
-      int first = 0;
-      for (; first + kLanes < cuts.count(); first += 2 * kLanes) {
-        score_cuts(source, cuts.at(first), cuts.at(first + kLanes));
-      }
-      if (first < cuts.count()) score_cuts(source, cuts.at(first));
+  BAGWOOD_INLINE void consider_missing(std::uint32_t feature, Range range) {
+    std::int32_t* codes = next_codes_;
+    std::int32_t* moved = codes + end_;
+    replace_code(codes, end_, range.high, range.low - 1, moved);
+#pragma GCC unroll 1
+    for (const bool left : {false, true}) {
+      *next_source_ = {left ? moved : codes, codes, feature, true, left};
+      score_view(next_source_, range_of(next_source_->codes, end_));
+      ++next_source_;
     }
+    next_codes_ += 2 * end_;
+  }
+
+  BAGWOOD_INLINE void score_view(const Source* source, Range range) {
+    const CandidateCuts cuts(source->codes, node_.size(), range);
+    int first = 0;
+    for (; first + kLanes < cuts.count(); first += 2 * kLanes) {
+      score_cuts(source, cuts.at(first), cuts.at(first + kLanes));
+    }
+    if (first < cuts.count()) score_cuts(source, cuts.at(first));
   }
 
   template <class... Vectors>
@@ -161,43 +136,30 @@ class SmallNodeSearch {
     const std::int32_t* codes = source->codes;
     packed_.score(codes, cuts, [&](int i, Scores scored) BAGWOOD_INLINE_LAMBDA {
       if (min_rows_ > 1) {
-        const Ints left = count_left(codes, extent_.rows, cuts.at[i]);
-        const Ints refused = (left < min_rows_) | (left > extent_.rows - min_rows_);
+        const Ints left = count_left(codes, node_.size(), cuts.at[i]);
+        const Ints refused = (left < min_rows_) | (left > node_.size() - min_rows_);
         scored.scores = Floats(Ints(scored.scores) | refused);  // NaN
       }
       best_ = max(scored.scores, best_);
       Batch& batch = *next_batch_++;
       batch.scores = scored.scores;
-      if (Packed::kExact) batch.divisors = scored.divisors;
+      batch.divisors = scored.divisors;
       batch.cuts = cuts.at[i];
       batch.source = source;
     });
   }
 
   BAGWOOD_INLINE bool is_tie(const Finalist& a, const Finalist& b) const {
-    if constexpr (Packed::kExact) {
-      return weight_ <= kMostWithoutFalseTies ||
-             a.batch->divisors[a.lane] == b.batch->divisors[b.lane];
-    } else {
-      // Only if they part the rows alike, either way round.
-      Ints agree{};
-      Ints disagree{};
-      for (int i = 0; i < extent_.in_vectors(); i += kLanes) {
-        const Ints differ = (load(a.batch->source->codes + i) > a.cut()) ^
-                            (load(b.batch->source->codes + i) > b.cut());
-        agree |= ~differ;
-        disagree |= differ;
-      }
-      return !any(agree) || !any(disagree);
-    }
+    return weight_ <= kMostWithoutFalseTies ||
+           a.batch->divisors[a.lane] == b.batch->divisors[b.lane];
   }
 
   const NodeRows& node_;
   SearchSpace& space_;
-  Extent<Most> extent_;
+  int end_;
   int weight_;
   int min_rows_;
-  const Packed packed_;
+  const PackedClasses packed_;
   std::int32_t* next_codes_;
   std::int32_t* finalists_;
   Source* next_source_;
@@ -206,34 +168,16 @@ class SmallNodeSearch {
   Floats best_ = splat(-1.0F);
 };
 
-template <template <int> class Packed, int Most>
-BAGWOOD_NOINLINE Verdict search_with(const NodeRows& node, SearchSpace& space, Split& split) {
+}  // namespace
+
+Verdict search_many_classes(const NodeRows& node, SearchSpace& space, Split& split) {
   Ints counts{};
-  for (int i = 0; i < Extent<Most>{node.size()}.in_vectors(); i += kLanes) {
+  for (int i = 0; i < node.size(); i += kLanes) {
     counts += load(node.tags + i) & space.data.count_mask();
   }
   const int weight = total(counts);
   if (weight > kMostPackedWeight) return Verdict::undecided;
-  return SmallNodeSearch<Packed<Most>, Most>(node, space, weight).run(split);
-}
-
-template <template <int> class Packed>
-BAGWOOD_INLINE Verdict search_by_size(const NodeRows& node, SearchSpace& space, Split& split) {
-  if (node.size() <= 4) return search_with<Packed, 4>(node, space, split);
-  if (node.size() <= 8) return search_with<Packed, 8>(node, space, split);
-  return search_with<Packed, 0>(node, space, split);
-}
-
-}  // namespace
-
-Verdict search_small_node(const NodeRows& node, SearchSpace& space, Split& split) {
-  if (!space.data.shape().is_classifier()) {
-    return search_by_size<PackedResiduals>(node, space, split);
-  }
-  if (has_two_classes(node, space.data)) {
-    return search_by_size<PackedTwoClasses>(node, space, split);
-  }
-  return search_by_size<PackedClasses>(node, space, split);
+  return ManyClassSearch(node, space, weight).run(split);
 }
 
 BAGWOOD_KERNEL_END
