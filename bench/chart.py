@@ -12,7 +12,7 @@ def ratios(call: str) -> dict[str, float]:
     page = (DOCS / "benchmarks.md").read_text()
     table = page[page.index(f"| {call}, ms |") :].partition("\n\n")[0]
     rows = [line.split("|") for line in table.splitlines()[2:-1]]
-    return {row[1].strip(): float(row[5]) for row in rows}
+    return {row[1].strip(): float(row[-3]) for row in rows}
 
 
 if __name__ == "__main__":

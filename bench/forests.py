@@ -1,12 +1,17 @@
-"""Fits and scores random forests beside scikit-learn and Intel oneDAL."""
+"""Fits and scores random forests beside scikit-learn, Intel oneDAL, Snap ML and fastforest."""
 
 from dataclasses import dataclass
+from importlib import import_module
+from importlib.util import find_spec
 from statistics import geometric_mean, median
+from typing import Any
+
+from sklearn.metrics import accuracy_score, r2_score
 
 import datasets
 import harness
 from datasets import Dataset
-from harness import PEERS, milliseconds, print_header, print_row
+from harness import milliseconds, print_header, print_row
 
 LARGE = [
     "adult",
@@ -27,6 +32,8 @@ LARGE = [
     "synthetic_regression",
 ]
 SMALL = ["german_credit", "vehicle"]
+PEERS = [*harness.PEERS, "Snap ML", "fastforest"]
+OUTLIER = "sms_spam_bow"  # It would lift the mean by itself.
 LIBRARIES = ["bagwood", "bagwood, baseline", *PEERS]
 
 
@@ -38,23 +45,41 @@ class Result:
     scores: list[float]
 
 
+def make_forest(library: str, threads: int, name: str, columns: int, trees: int, seed: int) -> Any:
+    """Fully grown trees on bootstrap samples, or None if the library is not installed."""
+    features = datasets.usual_features(name, columns)
+    if library == "fastforest":
+        if find_spec("fastforest") is None:
+            return None
+        kind = "FastForest" if name in datasets.REGRESSION else "FastForestClassifier"
+        whole_bootstrap = {"bootstrap_fraction": 1.0, "bootstrap_max": 10**7, "replacement": True}
+        return getattr(import_module("fastforest"), kind)(
+            trees, min_node_size=2, max_features=features / columns, seed=seed, **whole_bootstrap
+        )
+    estimator = harness.estimator_class(library, datasets.forest_name(name))
+    own = {"use_histograms": True} if library == "Snap ML" else {}
+    settings = {"max_features": features, "n_jobs": threads, "random_state": seed}
+    return estimator and estimator(trees, **settings, **own)
+
+
 def measure(
     library: str, threads: int, name: str, train: Dataset, test: Dataset, repeats: int
 ) -> Result | None:
-    kind = harness.estimator_class(library, datasets.forest_name(name))
-    if kind is None:
+    columns = train.X.shape[1]
+    if (first := make_forest(library, threads, name, columns, 4, 0)) is None:
         return None
-    settings = {"max_features": datasets.usual_features(name, train.X.shape[1]), "n_jobs": threads}
-    kind(4, **settings).fit(train.X[:300], train.y[:300]).predict(test.X[:9])  # Loads the library.
+    first.fit(train.X[:300], train.y[:300])  # Loads the library.
+    first.predict(test.X[:9])
+    score = r2_score if name in datasets.REGRESSION else accuracy_score
 
     memory = harness.PeakMemory()
     fits, peaks, predicts, scores = [], [], [], []
     for seed in range(repeats):
-        model = kind(100, random_state=seed, **settings)
+        model = make_forest(library, threads, name, columns, 100, seed)
         fits.append(harness.seconds(model.fit, train.X, train.y))
         peaks.append(memory.mebibytes())
         predicts += [harness.seconds(model.predict, test.X) for _ in range(3)]
-        scores.append(model.score(test.X, test.y))
+        scores.append(score(test.y, model.predict(test.X)))
     if not harness.ran_as_itself(library, model):
         return None
     return Result(median(fits), median(predicts), peaks[0], scores)
@@ -75,27 +100,29 @@ def print_times(figure: str, table: dict[str, dict[str, Result | None]]) -> None
             milliseconds(getattr(row[library], figure, None)) for library in ["bagwood", *PEERS]
         )
         print_row(name, *times, *(f"{ratio:.1f}" for ratio in ratios[name]))
-    means = (f"**{geometric_mean(column):.1f}**" for column in zip(*ratios.values(), strict=True))
-    print_row("geometric mean", "", "", "", *means)
+    usual = [row for name, row in ratios.items() if name != OUTLIER] or [ratios[OUTLIER]]
+    means = (f"**{geometric_mean(column):.1f}**" for column in zip(*usual, strict=True))
+    print_row(f"geometric mean, without {OUTLIER}", *[""] * (1 + len(PEERS)), *means)
     print()
 
 
 def print_scores_and_memory(table: dict[str, dict[str, Result | None]]) -> None:
     shown = ["bagwood", *PEERS]
-    print_header("test score", *shown, *(f"{library}, MiB" for library in shown))
+    measured = shown[:3]
+    print_header("test score", *shown, *(f"{library}, MiB" for library in measured))
     for name, row in table.items():
-        scores, peaks = [], []
-        for result in (row[library] for library in shown):
-            scores.append(harness.mean_and_spread(result.scores) if result else "-")
-            peaks.append(f"{result.memory:,.0f}" if result else "-")
-        print_row(name, *scores, *peaks)
+        scores = (
+            row[library] and harness.mean_and_spread(row[library].scores) for library in shown
+        )
+        peaks = (row[library] and f"{row[library].memory:,.0f}" for library in measured)
+        print_row(name, *(cell or "-" for cell in (*scores, *peaks)))
 
 
 def main() -> None:
     parser = harness.command_line(__doc__, LARGE + SMALL)
     parser.add_argument("--repeats", type=int, help="default: 1 from 100,000 rows up, and else 3")
     arguments = parser.parse_args()
-    harness.print_setting(arguments.threads)
+    harness.print_setting(arguments.threads, "scikit-learn-intelex", "snapml", "fastforest")
     table = {}
     for name in arguments.names:
         if not datasets.is_available(name, arguments.data):

@@ -32,6 +32,7 @@ def estimator_class(library: str, name: str) -> Any:
     module = {
         "scikit-learn": "sklearn.tree" if is_tree else "sklearn.ensemble",
         "oneDAL": "sklearnex.ensemble",
+        "Snap ML": "snapml",
     }.get(library, "bagwood")
     try:
         return getattr(importlib.import_module(module), name, None)
@@ -45,7 +46,7 @@ def ran_as_itself(library: str, model: Any) -> bool:
 
 
 def in_own_process(library: str, threads: int, work: Callable[..., T], *arguments: Any) -> T:
-    os.environ["OMP_NUM_THREADS"] = str(threads)
+    os.environ["OMP_NUM_THREADS"] = os.environ["RAYON_NUM_THREADS"] = str(threads)
     os.environ["BAGWOOD_ISA"] = "baseline" if library == "bagwood, baseline" else ""
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         return pool.submit(work, library, threads, *arguments).result()

@@ -21,6 +21,7 @@ from harness import print_header, print_row
 SHAPES = {
     "tall": ("rows", (10_000_000, 50, 2, 4)),
     "tall, regression": ("rows", (10_000_000, 50, 0, 2)),
+    "three million, regression": ("rows", (3_000_000, 20, 0, 10)),
     "many trees": ("trees", (20_000, 50, 2, 2000)),
     "wide": ("columns", (2000, 100_000, 2, 100)),
     "sparse": ("columns", (100_000, 1_000_000, 2, 4)),
@@ -76,6 +77,16 @@ def measure_shape(
         return [seconds, given / 2**20, saved, peak - saved, deaf]
 
 
+def print_entropy_with_many_classes(threads: int) -> None:
+    with tempfile.TemporaryDirectory() as temporary:
+        X, y = synthetic(50_000, 20, 5000, False, Path(temporary))
+        gini, entropy = (
+            harness.seconds(RandomForestClassifier(10, criterion=name, n_jobs=threads).fit, X, y)
+            for name in ("gini", "entropy")
+        )
+    print(f"With 5,000 classes, Gini takes {gini:.2f} s and entropy {entropy:.2f} s.\n")
+
+
 def idle_seconds() -> float:
     """Of all the machine's cores, since it started."""
     return int(Path("/proc/stat").read_text().split()[4]) / os.sysconf("SC_CLK_TCK")
@@ -98,7 +109,7 @@ def time_fit(
 
 
 def main() -> None:
-    arguments = harness.command_line(__doc__, [*SHAPES, *THREADED]).parse_args()
+    arguments = harness.command_line(__doc__, [*SHAPES, "entropy", *THREADED]).parse_args()
     threads = arguments.threads
     harness.print_setting(threads, "numpy")
     print_header(
@@ -129,6 +140,8 @@ def main() -> None:
             f"{deaf:.2f}",
         )
     print()
+    if "entropy" in arguments.names:
+        print_entropy_with_many_classes(threads)
     print_header(
         f"{threads} threads",
         "forest, times one thread",

@@ -87,6 +87,35 @@ TEST_P(EachCriterion, SparseInputGivesTheSameTree) {
 
 INSTANTIATE_TEST_SUITE_P(Split, EachCriterion, testing::ValuesIn(kCriteria));
 
+TEST(Split, BatchesOfSmallNodesChangeNoTree) {
+  constexpr ScanMethod kBoth[] = {ScanMethod::direct, ScanMethod::automatic};
+  for (std::uint64_t seed = 4000; seed < 4000 + cases(40) && !HasFailure(); ++seed) {
+    SCOPED_TRACE(seed);
+    Case made = random_case(seed, seed % 2 == 0 ? Criterion::gini : Criterion::squared_error, 4000);
+    if (seed % 3 == 0) made.options.tree.splitter = Splitter::random;
+    agreed_bytes(made, {kBoth, 2});
+  }
+  for (const Criterion criterion : {Criterion::gini, Criterion::squared_error}) {
+    Case made = sizeable_case(criterion);
+    add_categories(made);
+    made.options.n_estimators = 2;
+    agreed_bytes(made, {kBoth, 2});
+  }
+}
+
+TEST(Split, OutputsOfTwoClassesGetTheBestSplit) {
+  for (std::uint64_t seed = 5000; seed < 5000 + cases(20) && !HasFailure(); ++seed) {
+    SCOPED_TRACE(seed);
+    Case made = random_case(seed, Criterion::gini, 130);
+    Random random(seed);
+    made.outputs = 3;
+    made.classes.assign(made.outputs, 2);
+    made.labels.resize(made.rows * made.outputs);
+    for (std::int32_t& label : made.labels) label = static_cast<std::int32_t>(random.below(2));
+    BruteForce(made).check(Forest::from_bytes(agreed_bytes(made)));
+  }
+}
+
 TEST(Split, ALargeTreeOnCompactCopiesSendsEachRowToItsOwnLeaf) {
   Random random(5);
   Case made;
@@ -106,7 +135,7 @@ TEST(Split, ALargeTreeOnCompactCopiesSendsEachRowToItsOwnLeaf) {
   predict(forest, made.table(), predictions.data());
   EXPECT_TRUE(predictions == made.values);
 
-  made.options.tree.max_leaf_nodes = made.rows;  // Best first makes no copies, and screens nothing.
+  made.options.tree.max_leaf_nodes = made.rows;  // Best first makes no copies, and no batches.
   EXPECT_TRUE(made.train().to_bytes() == forest.to_bytes());
 }
 

@@ -9,6 +9,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <type_traits>
+#include <utility>
 
 #ifdef __SSE2__
 #include <immintrin.h>
@@ -16,19 +17,18 @@
 
 #include "base/bits.hpp"
 #include "base/kernel.hpp"
+#include "base/padding.hpp"
 
 BAGWOOD_KERNEL_BEGIN
 
 #ifdef BAGWOOD_COMPILE_AVX2
 inline constexpr int kLanes = 8;
 #else
-inline constexpr int kLanes = 4;
+inline constexpr int kLanes = BAGWOOD_LANES;
 #endif
 
-/// Arrays are padded to a multiple of this, which is the same for every instruction set.
-inline constexpr int kPad = 8;
-
-constexpr int padded(int size) { return (size + kPad - 1) & -kPad; }
+static_assert(kLanes == 4 || kLanes == 8 || kLanes == 16, "The width is 4, 8 or 16 lanes");
+static_assert(kPad % kLanes == 0, "Padded arrays must hold whole vectors");
 
 template <class T, int Size>
 struct VectorTypes {
@@ -136,15 +136,57 @@ BAGWOOD_INLINE Reals nan_unless(RealMask mask, Reals value) {
 /// To the nearest integer, for magnitudes below 2^51.
 BAGWOOD_INLINE Reals round(Reals value) { return (value + 0x1.8p52) - 0x1.8p52; }
 
-// What depends on the width. In a shuffle, the lanes of `b` are numbered after those of `a`.
+// Lane by lane.
 
-template <int... Index, class V>
-BAGWOOD_INLINE V shuffle(V a, V b) {
+template <class V>
+inline constexpr int kSizeOf = sizeof(V) / sizeof(V{}[0]);
+
+template <class V, class Lane, int... Index>
+BAGWOOD_INLINE V make_vector(const Lane& lane, std::integer_sequence<int, Index...> /*lanes*/) {
+  return V{lane(Index)...};
+}
+
+/// Lane i is `lane(i)`. Loading lane by lane was measured to beat the gather instructions.
+template <class V, class Lane>
+BAGWOOD_INLINE V make_vector(const Lane& lane) {
+  return make_vector<V>(lane, std::make_integer_sequence<int, kSizeOf<V>>());
+}
+
+/// The same for Ints or Reals.
+template <class Lane>
+BAGWOOD_INLINE auto make_lanes(const Lane& lane) {
+  if constexpr (std::is_same_v<decltype(lane(0)), double>) {
+    return Reals{make_vector<Doubles>(lane), make_vector<Doubles>([&](int i) BAGWOOD_INLINE_LAMBDA {
+                   return lane(i + kLanes / 2);
+                 })};
+  } else {
+    return make_vector<Ints>(lane);
+  }
+}
+
+BAGWOOD_INLINE Ints lane_numbers() {
+  return make_vector<Ints>([](int lane) { return lane; });
+}
+
+template <class V, class Source, int... Index>
+BAGWOOD_INLINE V shuffle(V a, V b, Source source, std::integer_sequence<int, Index...> /*lanes*/) {
 #ifdef __clang__
-  return __builtin_shufflevector(a, b, Index...);
+  return __builtin_shufflevector(a, b, source(Index)...);
 #else
-  return __builtin_shuffle(a, b, decltype(a < b){Index...});
+  return __builtin_shuffle(a, b,
+                           decltype(a < b){std::integral_constant<int, source(Index)>::value...});
 #endif
+}
+
+/// Lane i comes from lane source(i), where those of `b` are numbered after those of `a`.
+template <class V, class Source>
+BAGWOOD_INLINE V shuffle(V a, V b, Source source) {
+  return shuffle(a, b, source, std::make_integer_sequence<int, kSizeOf<V>>());
+}
+
+template <class V>
+BAGWOOD_INLINE V last_lane(V value) {
+  return shuffle(value, value, [](int /*lane*/) { return kSizeOf<V> - 1; });
 }
 
 template <class V>
@@ -155,23 +197,26 @@ struct Two {
   BAGWOOD_INLINE const V& operator[](int index) const { return index == 0 ? first : second; }
 };
 
-/// Transposes each square of four lanes by four vectors. `zip` interleaves within such lanes.
-template <class Zip>
-BAGWOOD_INLINE void transpose_fours(const Ints (&rows)[4], const Zip& zip, Ints* columns) {
-  const Two<Ints> even = zip(rows[0], rows[2]);
-  const Two<Ints> odd = zip(rows[1], rows[3]);
-  const Two<Ints> low = zip(even.first, odd.first);
-  const Two<Ints> high = zip(even.second, odd.second);
-  columns[0] = low.first;
-  columns[1] = low.second;
-  columns[2] = high.first;
-  columns[3] = high.second;
+/// Takes lanes from `a` and `b` in turn, within each group of `Group` lanes.
+template <int Group, class V>
+BAGWOOD_INLINE Two<V> interleave(V a, V b) {
+  constexpr auto kSource = [](int lane) {
+    return lane - lane % Group + lane % Group / 2 + lane % 2 * kSizeOf<V>;
+  };
+  return {shuffle(a, b, kSource), shuffle(a, b, [](int lane) {
+            return lane - lane % Group + (lane % Group + Group) / 2 + lane % 2 * kSizeOf<V>;
+          })};
+}
+
+template <class V>
+BAGWOOD_INLINE Two<V> interleave(V a, V b) {
+  return interleave<kSizeOf<V>>(a, b);
 }
 
 #ifdef BAGWOOD_COMPILE_AVX2
-#include "base/simd_256.inc"
+#include "base/simd_avx2.inc"
 #else
-#include "base/simd_128.inc"
+#include "base/simd_portable.inc"
 #endif
 
 // Built on the above.
@@ -223,28 +268,50 @@ BAGWOOD_INLINE V accumulate(V value, V& carry) {
   return totals;
 }
 
-#define BAGWOOD_REDUCTION(name, combined)          \
-  template <class V>                               \
-  BAGWOOD_INLINE auto name(V a) {                  \
-    V b = swap_lanes<kLanes / 2>(a);               \
-    a = combined;                                  \
-    if constexpr (sizeof(V) / sizeof(a[0]) >= 4) { \
-      b = swap_lanes<kLanes / 4>(a);               \
-      a = combined;                                \
-    }                                              \
-    if constexpr (sizeof(V) / sizeof(a[0]) >= 8) { \
-      b = swap_lanes<kLanes / 8>(a);               \
-      a = combined;                                \
-    }                                              \
-    return a[0];                                   \
+/// Combines all the lanes, in pairs.
+template <class V, int Words = kLanes / 2, class Combine>
+BAGWOOD_INLINE auto reduce(V value, const Combine& combine) {
+  if constexpr (Words * sizeof(std::int32_t) < sizeof(value[0])) {
+    return value[0];
+  } else {
+    const auto other = V(shuffle(Ints(value), Ints(value), [](int lane) { return lane ^ Words; }));
+    return reduce<V, Words / 2>(combine(value, other), combine);
   }
-BAGWOOD_REDUCTION(least, min(a, b))
-BAGWOOD_REDUCTION(greatest, max(a, b))
-BAGWOOD_REDUCTION(total, a + b)
-#undef BAGWOOD_REDUCTION
+}
+
+template <class V>
+BAGWOOD_INLINE auto least(V value) {
+  return reduce(value, [](V a, V b) BAGWOOD_INLINE_LAMBDA { return min(a, b); });
+}
+
+template <class V>
+BAGWOOD_INLINE auto greatest(V value) {
+  return reduce(value, [](V a, V b) BAGWOOD_INLINE_LAMBDA { return max(a, b); });
+}
+
+template <class V>
+BAGWOOD_INLINE auto total(V value) {
+  return reduce(value, [](V a, V b) BAGWOOD_INLINE_LAMBDA { return a + b; });
+}
 
 /// The order of the additions depends on the width, so use it on exact values only.
 BAGWOOD_INLINE double total(Reals value) { return total(value.low + value.high); }
+
+/// Lane i of `columns[j]` becomes from(i)[j], for four columns.
+template <class From>
+BAGWOOD_INLINE void load_four_columns(const From& from, Ints* columns) {
+  const auto rows = [&](int row) BAGWOOD_INLINE_LAMBDA {
+    return load_fours([&](int group) { return from(4 * group + row); });
+  };
+  const Two<Ints> even = interleave<4>(rows(0), rows(2));
+  const Two<Ints> odd = interleave<4>(rows(1), rows(3));
+  const Two<Ints> low = interleave<4>(even.first, odd.first);
+  const Two<Ints> high = interleave<4>(even.second, odd.second);
+  columns[0] = low.first;
+  columns[1] = low.second;
+  columns[2] = high.first;
+  columns[3] = high.second;
+}
 
 /// Reads kLanes pairs as a vector of their first members and one of their second.
 BAGWOOD_INLINE Two<Ints> load_pairs(const std::int32_t* from) {

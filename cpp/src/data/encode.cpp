@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "bagwood/error.hpp"
+#include "base/padding.hpp"
 #include "base/parallel.hpp"
 #include "data/cells.hpp"
 #include "data/ranker.hpp"
@@ -268,7 +269,7 @@ class Encoder {
       any_low = any_low || number(code).low != 0;
     }
     const std::size_t value_bytes = values * (all_floats ? 4 : (any_low ? 16 : 8));
-    const std::size_t room = round_up<std::size_t>(listed, 8);
+    const std::size_t room = round_up<std::size_t>(listed, kPad);
     const std::size_t code_bytes = with_codes ? column.codes.bytes_for(rows_) : 0;
     job_.encoded.memory[index] = take_memory(value_bytes + 8 * room + code_bytes);
     auto* memory = static_cast<std::uint8_t*>(job_.encoded.memory[index].get());

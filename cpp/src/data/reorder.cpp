@@ -6,6 +6,8 @@
 #include "base/memory.hpp"
 #include "base/parallel.hpp"
 
+#include "base/padding.hpp"
+
 namespace bagwood {
 namespace {
 
@@ -13,7 +15,7 @@ namespace {
 std::shared_ptr<void> reorder_column(EncodedColumn& column, const std::vector<std::uint32_t>& order,
                                      const std::vector<std::int32_t>& new_rows) {
   const bool has_list = column.listed != EncodedColumn::kNotListed;
-  const std::size_t room = has_list ? round_up<std::size_t>(column.listed, 8) : 0;
+  const std::size_t room = has_list ? round_up<std::size_t>(column.listed, kPad) : 0;
   const Codes source = column.codes;
   std::shared_ptr<void> memory =
       allocate(8 * room + (source.bytes != nullptr ? source.bytes_for(order.size()) : 0));

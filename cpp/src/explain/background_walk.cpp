@@ -109,7 +109,7 @@ class BackgroundWalk {
   /// Every walk leaves all of this as it found it.
   void prepare_root() {
     const std::size_t levels = block_.depth + 1;
-    most_slots_ = is_narrow_ ? stride_ : std::min(round_up<std::size_t>(levels, 4), stride_);
+    most_slots_ = is_narrow_ ? stride_ : std::min(round_up<std::size_t>(levels, kPad / 2), stride_);
     failed_.assign(words_ * most_slots_, 0);
     saved_.reserve(levels * 2 * words_);
     std::fill_n(counts_.reserve((levels + 1) * kMostBackground), kMostBackground, 0);

@@ -4,6 +4,7 @@
 #include <cstddef>
 
 #include "base/kernel.hpp"
+#include "base/padding.hpp"
 #include "base/parallel.hpp"
 #include "explain/row_splitter.hpp"
 #include "explain/shap_game.hpp"
@@ -16,7 +17,9 @@ struct BackgroundBlock {
   static constexpr std::size_t kMostBackground = 128;
 
   /// How far apart two outputs' sums lie.
-  static std::size_t stride(const Shape& shape) { return round_up<std::size_t>(shape.features, 4); }
+  static std::size_t stride(const Shape& shape) {
+    return round_up<std::size_t>(shape.features, kPad / 2);
+  }
 
   RowSplitter& rows;
   RowSplitter& background;

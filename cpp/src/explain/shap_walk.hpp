@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/kernel.hpp"
+#include "base/padding.hpp"
 #include "base/parallel.hpp"
 #include "explain/row_splitter.hpp"
 #include "explain/shap_tree.hpp"
@@ -13,8 +14,8 @@ namespace bagwood {
 
 /// A block of rows, and their sums over the trees so far.
 struct ShapRows {
-  static constexpr std::size_t kWideGroup = 32;
-  static constexpr std::size_t kNarrowGroup = 4;
+  static constexpr std::size_t kWideGroup = std::size_t{4} * kPad;
+  static constexpr std::size_t kNarrowGroup = kPad / 2;
 
   RowSplitter splitter;
   std::size_t columns;

@@ -16,6 +16,7 @@
 #include <vector>
 
 #include "base/kernel.hpp"
+#include "base/padding.hpp"
 
 namespace bagwood {
 
@@ -23,7 +24,7 @@ class TreeTargets;
 
 struct LeafMatrix {
   static constexpr int kBranches = 16;
-  static constexpr int kWidthStep = 8;
+  static constexpr int kWidthStep = kPad;
   static constexpr std::uint32_t kUncertain = ~0U;
 
   struct alignas(64) Line {

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "bagwood/weights.hpp"
+#include "base/padding.hpp"
 #include "data/derive.hpp"
 #include "split/weight_unit.hpp"
 
@@ -33,8 +34,8 @@ InBagSample::InBagSample(const TrainingSet& set)
       columns_(set.features.columns.data()),
       label_shift_(31 - (set.shape.is_classifier() ? bit_width(set.shape.classes[0] - 1) : 0)),
       count_mask_(static_cast<std::int32_t>((1U << label_shift_) - 1)),
-      rows_(set.rows() + 16),
-      tags_(set.rows() + 16) {
+      rows_(set.rows() + 2 * kPad),
+      tags_(set.rows() + 2 * kPad) {
   std::fill_n(rows_.data(), rows_.size(), 0);
   std::fill_n(tags_.data(), tags_.size(), 0);
 }

@@ -84,9 +84,10 @@ class Scratch {
     Stack<double>::Mark doubles;
   };
 
+  /// With room for padding.
   template <class T>
   BAGWOOD_INLINE T* take(std::size_t size) {
-    return of<T>(ints_, doubles_).take(size);
+    return of<T>(ints_, doubles_).take(round_up<std::size_t>(size, kPad));
   }
 
   /// Room for records that need no destructor.

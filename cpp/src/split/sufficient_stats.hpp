@@ -32,9 +32,15 @@ struct Units {
 /// A sum of inexact terms, term(first row of a vector), in an order that no vector width changes.
 template <class Term>
 BAGWOOD_INLINE double ordered_sum(int size, const Term& term) {
-  double sums[kPad]{};
+  constexpr int kSums = 8;
+  double sums[kSums]{};
   for (int first = 0; first < size; first += kPad) {
-    for (int i = 0; i < kPad; i += kLanes) store(sums + i, load(sums + i) + term(first + i));
+    double terms[kPad];
+    for (int i = 0; i < kPad; i += kLanes) store(terms + i, term(first + i));
+    for (int i = 0; i < kPad; i += kLanes / 2) {
+      store(sums + i % kSums,
+            load_vector<kLanes / 2>(sums + i % kSums) + load_vector<kLanes / 2>(terms + i));
+    }
   }
   return ((sums[0] + sums[1]) + (sums[2] + sums[3])) + ((sums[4] + sums[5]) + (sums[6] + sums[7]));
 }

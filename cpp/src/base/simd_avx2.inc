@@ -1,17 +1,6 @@
 // The part of simd.hpp for AVX2.
 
-BAGWOOD_INLINE Ints lane_numbers() { return Ints{0, 1, 2, 3, 4, 5, 6, 7}; }
-
-/// Lane i is `lane(i)`. Loading lane by lane was measured to beat the gather instructions.
-template <class Lane>
-BAGWOOD_INLINE auto make_lanes(const Lane& lane) {
-  if constexpr (std::is_same_v<decltype(lane(0)), double>) {
-    return Reals{Doubles{lane(0), lane(1), lane(2), lane(3)},
-                 Doubles{lane(4), lane(5), lane(6), lane(7)}};
-  } else {
-    return Ints{lane(0), lane(1), lane(2), lane(3), lane(4), lane(5), lane(6), lane(7)};
-  }
-}
+static_assert(kLanes == 8);
 
 BAGWOOD_INLINE unsigned to_bits(Ints mask) { return _mm256_movemask_ps(__m256(mask)); }
 BAGWOOD_INLINE unsigned to_bits(Longs mask) { return _mm256_movemask_pd(__m256d(mask)); }
@@ -36,36 +25,17 @@ BAGWOOD_INLINE Ints multiply_halves(Ints a, Ints b) {
   return Ints(_mm256_madd_epi16(__m256i(a), __m256i(b)));
 }
 
-/// Swaps neighbouring groups of `Words` 32-bit words.
-template <int Words, class V>
-BAGWOOD_INLINE V swap_lanes(V value) {
-  constexpr int w = Words;
-  return V(
-      shuffle<0 ^ w, 1 ^ w, 2 ^ w, 3 ^ w, 4 ^ w, 5 ^ w, 6 ^ w, 7 ^ w>(Ints(value), Ints(value)));
-}
-
-BAGWOOD_INLINE Ints last_lane(Ints value) { return shuffle<7, 7, 7, 7, 7, 7, 7, 7>(value, value); }
-BAGWOOD_INLINE Doubles last_lane(Doubles value) { return shuffle<3, 3, 3, 3>(value, value); }
-
 BAGWOOD_INLINE Ints prefix_sums(Ints value) {
   value += Ints(_mm256_slli_si256(__m256i(value), 4));
   value += Ints(_mm256_slli_si256(__m256i(value), 8));
-  const Ints halves = shuffle<3, 3, 3, 3, 7, 7, 7, 7>(value, value);
+  const Ints halves = shuffle(value, value, [](int lane) { return lane | 3; });
   return value + Ints(_mm256_permute2x128_si256(__m256i(halves), __m256i(halves), 0x08));
 }
 
 BAGWOOD_INLINE Doubles prefix_sums(Doubles value) {
   value += Doubles(_mm256_slli_si256(__m256i(value), 8));
-  const Doubles halves = shuffle<1, 1, 3, 3>(value, value);
+  const Doubles halves = shuffle(value, value, [](int lane) { return lane | 1; });
   return value + Doubles(_mm256_permute2f128_pd(halves, halves, 0x08));
-}
-
-BAGWOOD_INLINE Two<Ints> interleave(Ints a, Ints b) {
-  return {shuffle<0, 8, 1, 9, 2, 10, 3, 11>(a, b), shuffle<4, 12, 5, 13, 6, 14, 7, 15>(a, b)};
-}
-
-BAGWOOD_INLINE Two<Doubles> interleave(Doubles a, Doubles b) {
-  return {shuffle<0, 4, 1, 5>(a, b), shuffle<2, 6, 3, 7>(a, b)};
 }
 
 BAGWOOD_INLINE Two<Ints> deinterleave(Ints a, Ints b) {
@@ -79,23 +49,14 @@ template <class Pair>
 BAGWOOD_INLINE Two<Doubles> gather_double_pairs(const Pair& pair) {
   const Doubles even = _mm256_loadu2_m128d(pair(2), pair(0));
   const Doubles odd = _mm256_loadu2_m128d(pair(3), pair(1));
-  return {shuffle<0, 4, 2, 6>(even, odd), shuffle<1, 5, 3, 7>(even, odd)};
+  return interleave<2>(even, odd);
 }
 
-/// Lane i of `columns[j]` becomes from(i)[j].
+/// Group i of four lanes is read from from(i).
 template <class From>
-BAGWOOD_INLINE void load_four_columns(const From& from, Ints* columns) {
-  Ints rows[4];
-#pragma GCC unroll 4
-  for (int i = 0; i < 4; ++i) {
-    rows[i] = Ints(_mm256_loadu2_m128i(reinterpret_cast<const __m128i*>(from(i + 4)),
-                                       reinterpret_cast<const __m128i*>(from(i))));
-  }
-  const auto zip = [](Ints a, Ints b) BAGWOOD_INLINE_LAMBDA {
-    return Two<Ints>{shuffle<0, 8, 1, 9, 4, 12, 5, 13>(a, b),
-                     shuffle<2, 10, 3, 11, 6, 14, 7, 15>(a, b)};
-  };
-  transpose_fours(rows, zip, columns);
+BAGWOOD_INLINE Ints load_fours(const From& from) {
+  return Ints(_mm256_loadu2_m128i(reinterpret_cast<const __m128i*>(from(1)),
+                                  reinterpret_cast<const __m128i*>(from(0))));
 }
 
 BAGWOOD_INLINE RealMask to_real_mask(Ints mask) {
