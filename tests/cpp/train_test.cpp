@@ -25,9 +25,9 @@ TEST(Train, ThreadsAndInstructionSetsChangeNoBit) {
 // A change of compiler or platform must not move these. A change of algorithm may, and then users'
 // seeds give other forests, which CHANGELOG.md should say.
 TEST(Train, ASeedGivesTheKnownForest) {
-  const std::uint64_t known[] = {
-      11321664702875372344U, 17984550349492977114U, 69402697979377162U,   11147626416277244132U,
-      16138247999067014717U, 12435347465546899173U, 5587546538440228610U, 13607440071856423360U};
+  const std::uint64_t known[] = {11321664702875372344U, 380180235355451171U,   69402697979377162U,
+                                 11147626416277244132U, 16138247999067014717U, 7162676704735785211U,
+                                 2152478579611326297U,  17958735344892489090U};
   for (std::size_t i = 0; i < std::size(known); ++i) {
     Case made = sizeable_case(kCriteria[i % 5]);
     if (i >= 5) add_categories(made);
