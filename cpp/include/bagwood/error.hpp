@@ -24,14 +24,17 @@ class InvalidData : public std::invalid_argument {
 /// A feature is infinite. A caller that knows the columns' names can add the one at fault.
 class InfiniteValue : public InvalidData {
  public:
+  /// The message gives the row and the column by their numbers.
   InfiniteValue(std::size_t row, std::size_t column)
       : InvalidData("Input X contains infinity at row " + std::to_string(row) + ", column " +
                     std::to_string(column)),
         column_(column) {}
 
+  /// The same error, with the column's name added.
   InfiniteValue(const InfiniteValue& unnamed, const std::string& name)
       : InvalidData(unnamed.what() + (" ('" + name + "')")), column_(unnamed.column_) {}
 
+  /// The index of the column at fault.
   std::size_t column() const { return column_; }
 
  private:

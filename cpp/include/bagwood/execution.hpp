@@ -7,6 +7,7 @@
 
 namespace bagwood {
 
+/// The threads that a call may use, and a way to watch or cancel it.
 struct Execution {
   /// 0 or -1: every core that the process may use. -2: all but one, and so on.
   int threads = 0;

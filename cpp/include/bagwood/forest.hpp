@@ -15,6 +15,7 @@ namespace bagwood {
 inline constexpr std::size_t kMaxWidth = std::size_t{1} << 20;  ///< Classes or outputs, in all.
 
 inline constexpr std::size_t kMaxCategories = std::size_t{1} << 24;  ///< In one column.
+/// The most columns in a table of which any is categorical.
 inline constexpr std::size_t kMaxColumnsWithCategories = std::size_t{1} << 20;
 
 /// For each categorical feature, the numbers that stand for its categories, in ascending order.
@@ -25,6 +26,7 @@ struct Categories;
 struct DerivedFeature;
 struct DerivedFeatures;
 
+/// The impurity that splits reduce. The first two are for classes, and the rest for values.
 enum class Criterion : std::uint8_t { gini, entropy, squared_error, poisson, absolute_error };
 
 /// What a forest takes and gives.
@@ -60,6 +62,7 @@ struct Shape {
   /// Whether any derived feature is a sum of columns.
   bool is_oblique() const;
 
+  /// Whether it predicts probabilities of classes, and not values.
   bool is_classifier() const { return !classes.empty(); }
 
   /// The numbers in one row's prediction: a value per output, or every output's probabilities.
@@ -74,8 +77,10 @@ class ForestKind;
 /// One or more trees. It is immutable, so copies are cheap and threads may share it.
 class Forest {
  public:
+  /// For the library itself. Programs get a forest from train(), from_bytes() or merge().
   Forest(Shape shape, std::vector<std::shared_ptr<const Tree>> trees);
 
+  /// What it takes and gives, its number of trees, and the trees, which are opaque to programs.
   const Shape& shape() const { return shape_; }
   std::size_t size() const { return trees_.size(); }
   const Tree& tree(std::size_t index) const { return *trees_[index]; }

@@ -28,6 +28,7 @@ struct NodeTable {
   std::vector<double> threshold_remainder;
 };
 
+/// Unpacks the tree with this index.
 NodeTable node_table(const Forest& forest, std::size_t tree);
 
 /// For each of these nodes, the values of the categories that it sends left; none at other nodes.
@@ -44,13 +45,16 @@ struct ForeignTree {
   std::map<std::size_t, std::vector<std::uint8_t>> goes_left;
 };
 
+/// A forest of that one tree, which predicts as the original does.
 Forest import_tree(const ForeignTree& tree, const Shape& shape);
 
+/// The number of nodes, leaves included, and the most splits from the root to a leaf.
 struct TreeSize {
   std::size_t nodes = 0;
   std::size_t depth = 0;
 };
 
+/// Measures the tree with this index, without unpacking it.
 TreeSize tree_size(const Forest& forest, std::size_t tree);
 
 /// The nodes that rows pass through, as a CSR matrix of rows by all the trees' nodes.
@@ -60,6 +64,7 @@ struct DecisionPaths {
   std::vector<std::int64_t> tree_starts;  ///< The number of each tree's root, and then the total.
 };
 
+/// Finds each row's path through every tree. A tree's nodes are numbered as in node_table().
 DecisionPaths decision_paths(const Forest& forest, const Table& features,
                              const Execution& execution = {});
 
@@ -73,6 +78,7 @@ struct PruningPath {
   std::vector<double> impurities;
 };
 
+/// Follows the minimal cost-complexity pruning of the tree with this index.
 PruningPath pruning_path(const Forest& forest, std::size_t tree);
 
 /// The same trees for data with `features` columns, in which column i has become columns[i]. A

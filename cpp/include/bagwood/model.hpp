@@ -23,6 +23,7 @@ namespace bagwood {
 /// A column of text as categories, to train on. An empty string is missing. learn_schema() reads
 /// whole tables, with their numbers and dates.
 struct CodedText {
+  /// Finds the distinct cells, and gives each cell its code.
   CodedText(std::string name, const std::vector<std::string>& cells);
 
   Feature feature;           ///< For the Description.
@@ -45,6 +46,7 @@ enum class Loading : std::uint8_t {
   map,   ///< Processes share one copy. The file may be replaced, as save() does, but not changed.
 };
 
+/// How a file is written.
 enum class Saving : std::uint8_t {
   plain,       ///< The trees as they are scored, so the file opens fastest and can be mapped.
   compressed,  ///< Several times smaller, and loses nothing, but it cannot be mapped.
@@ -72,6 +74,7 @@ class Model {
   /// The versioned, checksummed form that docs/format.md describes.
   std::string to_bytes(Saving saving = Saving::plain, const Execution& execution = {}) const;
 
+  /// The trees, and what the model knows besides them.
   const Forest& forest() const { return forest_; }
   const Description& description() const;
 

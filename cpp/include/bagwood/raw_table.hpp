@@ -39,6 +39,7 @@ struct Value {
   std::string_view text{};  ///< A timestamp may have one too, as its name among categories.
   std::optional<std::int32_t> utc_offset{};  ///< Seconds east, for a timestamp that has a zone.
 
+  /// A cell of text, which must outlive the value, and a cell of a whole number.
   static Value of_text(std::string_view text) { return {Type::text, 0, 0, 0, text}; }
   static Value of_integer(std::int64_t number) { return {Type::integer, 0, number}; }
 
@@ -92,6 +93,7 @@ struct DistinctRows {
   std::vector<std::size_t> first_rows;  ///< For each index: the first row that has it.
 };
 
+/// Numbers the distinct values of a column.
 DistinctRows distinct_rows(const RawColumn& column);
 
 /// Columns of equal length. Each is read when it is needed, possibly on another thread, so what

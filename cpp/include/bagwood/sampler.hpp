@@ -15,6 +15,7 @@ struct Amount {
   Rule rule = Rule::fraction;
   double value = 1;
 
+  /// A count, a fraction of the total, all of it, or its square root, binary logarithm or third.
   static Amount count(std::int64_t count) { return {Rule::count, static_cast<double>(count)}; }
   static Amount fraction(double fraction) { return {Rule::fraction, fraction}; }
   static Amount all() { return fraction(1); }
@@ -46,8 +47,10 @@ struct SampleOptions {
 /// number alone, on every platform. Threads may share a sampler.
 class Sampler {
  public:
+  /// Checks the options, and prepares to draw from this many rows.
   Sampler(std::size_t rows, const SampleOptions& options, std::uint64_t seed);
 
+  /// The number of rows that it draws from.
   std::size_t rows() const;
 
   /// The rows of a member's sample, in the order drawn. Strata are shuffled together.

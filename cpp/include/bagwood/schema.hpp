@@ -110,9 +110,11 @@ struct OwnedTable {
 /// threads may share it.
 class ColumnEncoder {
  public:
+  /// Prepares to read cells as the feature says. By default they are plain numbers.
   explicit ColumnEncoder(Feature feature = {});
   explicit ColumnEncoder(std::shared_ptr<const Feature> feature);
 
+  /// How it reads its column.
   const Feature& feature() const;
 
   /// The number to put in a row for a category. For one that training did not have it is NaN, or
@@ -122,6 +124,7 @@ class ColumnEncoder {
   /// The category that a number stands for, if the feature has names for them.
   std::optional<std::string_view> category_name(double number) const;
 
+  /// The tables, for the library itself.
   struct State;
   const State& state() const { return *state_; }
 
@@ -132,9 +135,11 @@ class ColumnEncoder {
 /// How each column of a table becomes numbers.
 class Schema {
  public:
+  /// A schema of no columns, or of these, in order.
   Schema() = default;
   explicit Schema(std::vector<ColumnEncoder> columns) : columns_(std::move(columns)) {}
 
+  /// The number of columns, and the encoder of each.
   std::size_t size() const { return columns_.size(); }
   const ColumnEncoder& operator[](std::size_t column) const { return columns_[column]; }
 
@@ -153,6 +158,7 @@ class Schema {
   std::vector<ColumnEncoder> columns_;
 };
 
+/// What learn_schema() is told. Everything else it finds out from the cells.
 struct SchemaOptions {
   /// Columns that are categorical whatever they hold.
   std::vector<std::size_t> categorical_features{};
@@ -167,6 +173,7 @@ struct SchemaOptions {
   std::map<std::size_t, ColumnEncoder> known{};
 };
 
+/// A schema, and the table that it was learned from, as numbers.
 struct LearnedTable {
   Schema schema;
   OwnedTable rows;

@@ -9,6 +9,7 @@
 
 namespace bagwood {
 
+/// How a classifier's trees are combined.
 enum class Voting : std::uint8_t {
   soft,  ///< The mean of the trees' probabilities.
   hard,  ///< The share of the trees that favour each class.

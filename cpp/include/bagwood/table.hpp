@@ -14,11 +14,13 @@ inline constexpr std::size_t kMaxColumns = std::size_t{1} << 27;
 /// In `i64_with_gaps` the least value means missing, as it does in NumPy's dates and durations.
 enum class Type : std::uint8_t { f32, f64, i8, i16, i32, i64, u8, u16, u32, u64, i64_with_gaps };
 
+/// The type of integers of 1, 2, 4 or 8 bytes.
 constexpr Type integer_type(bool is_signed, std::size_t bytes) {
   const auto first = static_cast<std::size_t>(is_signed ? Type::i8 : Type::u8);
   return static_cast<Type>(first + (bytes == 8 ? 3 : bytes / 2));
 }
 
+/// The Type that stands for an arithmetic type of C++.
 template <class T>
 constexpr Type type_of() {
   static_assert(std::is_arithmetic_v<T> && sizeof(T) <= 8, "not a supported cell type");
@@ -32,6 +34,7 @@ struct Column {
   Type type = Type::f64;
   std::ptrdiff_t stride = 0;
 
+  /// A view of adjacent values.
   template <class T>
   static Column of(const T* values) {
     return {values, type_of<T>(), sizeof(T)};
@@ -47,16 +50,19 @@ struct Compressed {
   std::size_t entries = 0;
 };
 
+/// Rows by columns of numbers, dense or sparse. The memory that it views must outlive it.
 class Table {
  public:
   enum class Layout : std::uint8_t { matrix, columns, sparse_rows, sparse_columns };
 
+  /// A matrix that is stored row after row, as in C.
   template <class T>
   static Table row_major(const T* cells, std::size_t rows, std::size_t columns) {
     const auto stride = static_cast<std::ptrdiff_t>(columns * sizeof(T));
     return strided({cells, type_of<T>(), stride}, sizeof(T), rows, columns);
   }
 
+  /// A matrix that is stored column after column, as in Fortran.
   template <class T>
   static Table column_major(const T* cells, std::size_t rows, std::size_t columns) {
     return strided(Column::of(cells), static_cast<std::ptrdiff_t>(rows * sizeof(T)), rows, columns);
@@ -75,6 +81,7 @@ class Table {
   /// CSC, which training reads. Checked likewise.
   static Table sparse_columns(const Compressed& matrix, std::size_t rows, std::size_t columns);
 
+  /// Its size, and how its values are stored.
   std::size_t rows() const { return rows_; }
   std::size_t columns() const { return columns_; }
   Layout layout() const { return layout_; }

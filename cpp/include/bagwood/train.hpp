@@ -33,11 +33,13 @@ struct Targets {
     return {labels, nullptr, rows, 1, {classes}};
   }
 
+  /// Finite values, with the outputs of a row side by side.
   static Targets regression(const double* values, std::size_t rows, std::size_t outputs = 1) {
     return {nullptr, values, rows, outputs, {}};
   }
 };
 
+/// How a node chooses a feature's threshold.
 enum class Splitter : std::uint8_t {
   best,    ///< The exact best threshold of each drawn feature.
   random,  ///< One random threshold each, as in extra trees.
@@ -58,6 +60,7 @@ struct TreeOptions {
   std::vector<int> monotonic_cst;  ///< -1, 0 or 1 for each feature, or empty.
 };
 
+/// The trees, and the rows and columns that each gets. The defaults give a random forest.
 struct ForestOptions {
   TreeOptions tree;
   std::int64_t n_estimators = 100;
