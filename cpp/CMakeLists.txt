@@ -13,6 +13,7 @@ set(kernels
   src/split/find_entropy.cpp
   src/split/find_gini.cpp
   src/split/find_regression.cpp
+  src/split/lane_keys.cpp
   src/split/lane_search.cpp
   src/split/many_class_search.cpp
 )

@@ -10,7 +10,7 @@ endif()
 file(GLOB tests CONFIGURE_DEPENDS *_test.cpp)
 add_executable(bagwood_tests ${tests})
 target_include_directories(bagwood_tests PRIVATE ${PROJECT_SOURCE_DIR}/cpp/src)
-target_compile_options(bagwood_tests PRIVATE -ffp-contract=off ${BAGWOOD_WARNINGS})
+target_compile_options(bagwood_tests PRIVATE -ffp-contract=off -Wno-psabi ${BAGWOOD_WARNINGS})
 target_precompile_headers(bagwood_tests PRIVATE <gtest/gtest.h>)
 target_link_libraries(bagwood_tests PRIVATE bagwood::bagwood GTest::gtest_main)
 

@@ -131,11 +131,12 @@ class SmallSubtrees {
       const Run run = node.run();
       std::int32_t* rows = data.rows() + run.begin;
       std::int32_t* tags = data.tags() + run.begin;
-      space_.features.draw_each(run, [&](std::uint32_t feature) BAGWOOD_INLINE_LAMBDA {
+      space_.pacer.add(rules_.split.max_features);
+      space_.features.draw(run, 1, [&](std::uint32_t feature) BAGWOOD_INLINE_LAMBDA {
         const std::int32_t first = space_.features.code(feature, rows[0]);
         const std::int32_t second = space_.features.code(feature, rows[1]);
+        if (first == second) return false;
         const EncodedColumn& column = data.column(feature);
-        if (first == second || column.least_rows > 2) return false;
         Cut cut{feature, 1, std::min(first, second), std::max(first, second), false, {}};
         if (rules_.split.splitter == Splitter::random && cut.above < column.levels) {
           cut.threshold =

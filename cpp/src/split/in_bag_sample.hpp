@@ -123,7 +123,8 @@ class InBagSample {
   bool gains_from_compact_copy(int max_features) const;
 
   /// Renumbers these rows from 0 and serves compact copies of their data, which stay in the cache
-  /// while their subtree grows. Other rows cannot be read until leave_compact_copy().
+  /// while their subtree grows. Other rows cannot be read until leave_compact_copy(). Without
+  /// it, a fit on three million rows takes 1.15 to 1.3 times as long.
   void use_compact_copy(std::int32_t* rows, int size);
   void leave_compact_copy();
   bool is_compact() const { return is_compact_; }

@@ -8,6 +8,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <limits>
 
 #include "split/node.hpp"
 #include "split/quadratic.hpp"
@@ -15,6 +16,10 @@
 BAGWOOD_KERNEL_BEGIN
 
 inline constexpr std::int32_t kRowByte = 0xff;
+
+/// Padding has the greatest code in a key. Where NaN goes left it has 0, and the others one more.
+inline constexpr std::int32_t kPaddingKey = std::numeric_limits<std::int32_t>::max() - kRowByte;
+inline constexpr std::int32_t kMostCode = (kPaddingKey >> 8) - 1;
 
 /// Where a row has a pair of numbers for each output, its byte is the pair's index.
 BAGWOOD_INLINE std::ptrdiff_t pair_of(const std::int32_t* keys, std::ptrdiff_t lane) {

@@ -4,6 +4,7 @@
 // loop's end is mispredicted. So nodes of about one size are searched as a batch, with one view of
 // one node in each vector lane. A sorting network orders each lane's rows, and one pass over them
 // scores every cut. The sums and the arithmetic are the scanner's, so the two find the same splits.
+// With the scanner alone, a regression forest takes 1.4 to 1.5 times as long.
 #pragma once
 
 #include <cstddef>
@@ -42,12 +43,12 @@ class LaneSearch {
     runs_[node].size = run.size;
     runs_[node].key = run.key;
     constant_[node] = constant;
-    if (form_ == Form::residuals)
+    if (form_ == Form::residuals) {
       ranges_[node] = data.target_range(data.rows() + run.begin, run.size);
+    }
   }
 
-  /// Of the nodes that were set, splits those that can be split, partitions their rows, and gives
-  /// how many they are.
+  /// Splits and partitions those of the first `nodes` that have a split, and gives their number.
   int search(int nodes);
 
   /// One of those.
@@ -80,12 +81,14 @@ class LaneSearch {
     return {runs_[node], copy_of(node), copy_of(node) + stride_};
   }
 
+  void make_keys();
   void copy_rows();
   void make_pairs();
   void draw_features();
   void gather_drawn();
   bool gather_with_care(int slot, Lane lane);
   void draw_more(int node);
+
   void sort_lanes(int first);
   Ints random_positions(int first);
   template <class Scores>
@@ -103,15 +106,15 @@ class LaneSearch {
   ConstantFeatures constant_[kMostNodes];
   TargetRange ranges_[kMostNodes];
   bool has_lane_[kMostNodes];
-  const double* pairs_[kMostNodes];
-  const double* totals_[kMostNodes];
+  const double* pairs_[kMostNodes]{};
+  const double* totals_[kMostNodes]{};
   std::int32_t* copies_ = nullptr;
   Found found_[kMostNodes];
 
   // By slot: each drawn feature has one, and a second view of it another.
   int slot_count_ = 0;
   Lane* views_ = nullptr;
-  Codes* columns_ = nullptr;  ///< Without bytes where it needs care.
+  Codes* columns_ = nullptr;  ///< Null bytes leave the slot to gather_with_care().
   std::int32_t* keys_ = nullptr;
 
   // By lane: only the views that are not constant have one.

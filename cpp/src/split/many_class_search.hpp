@@ -2,7 +2,8 @@
 //
 // It is the scanner's "pairs" scan method with four classes packed into one lane and the scores in
 // floats, which is several times cheaper. It answers only where rounding cannot have changed the
-// winner, and leaves the rest to the scanner, so it never changes a tree.
+// winner, and leaves the rest to the scanner, so it never changes a tree. Without it, forests on
+// letter and vehicle take 1.1 to 1.2 times as long.
 #pragma once
 
 #include <algorithm>

@@ -43,17 +43,23 @@ class NodeFeatures {
     known_.resize(data_.shape().split_features());
     greatest_code_ = 0;
     all_have_values_ = true;
+    std::size_t only_listed = 0;
     for (const std::uint32_t feature : features) {
       const EncodedColumn& column = data_.column(feature);
       known_[feature] = {{0, column.is_constant() ? data_.size() : 0}, column.least_rows};
       greatest_code_ = std::max(greatest_code_, column.levels);
       all_have_values_ = all_have_values_ && column.has_values();
+      only_listed += static_cast<std::size_t>(column.codes.bytes == nullptr);
     }
+    is_sparse_ = 2 * only_listed > features.size();
     marked_ = {};
   }
 
   std::int32_t greatest_code() const { return greatest_code_; }
   bool all_have_values() const { return all_have_values_; }
+
+  /// Whether most of the features have only their lists.
+  bool is_sparse() const { return is_sparse_; }
 
   /// Offers `wanted` features to varies(), which says whether one is not constant in the node, and
   /// then more until one is not. False if all are constant.
@@ -61,14 +67,6 @@ class NodeFeatures {
   BAGWOOD_INLINE bool draw(const Run& run, int wanted, const Varies& varies) {
     draw_.restart(run.key);
     return offer(run, std::min(wanted, draw_.preferred()), 0, varies);
-  }
-
-  /// Offers one feature after another until is_taken().
-  template <class IsTaken>
-  BAGWOOD_INLINE void draw_each(const Run& run, const IsTaken& is_taken) {
-    draw_.restart(run.key);
-    while (draw_.left() > 0 && !is_taken(draw_.next())) {
-    }
   }
 
   /// The first part of draw(), for a caller that gathers the features later.
@@ -81,6 +79,10 @@ class NodeFeatures {
   template <class Varies>
   BAGWOOD_INLINE bool draw_more(const Run& run, const Varies& varies) {
     return offer(run, 1, 1, varies);
+  }
+
+  BAGWOOD_INLINE bool may_split(std::uint32_t feature, const Run& run) const {
+    return known_[feature].may_split(run);
   }
 
   BAGWOOD_INLINE ConstantFeatures constant_in(const Run& run) const {
@@ -275,6 +277,7 @@ class NodeFeatures {
 
   std::int32_t greatest_code_ = 0;
   bool all_have_values_ = true;
+  bool is_sparse_ = false;
   std::vector<Known> known_;  ///< By feature.
 
   /// Each row of the run `marked_` has first_mark_ plus its index in the run. Others have less.

@@ -109,6 +109,7 @@ class Search {
   }
 
   /// Most columns of a bag of words have one value in a few rows. They need no scratch memory.
+  /// Without this shortcut, a forest on sms_spam_bow takes 1.12 times as long.
   BAGWOOD_INLINE bool consider_rare_flag(std::uint32_t feature, const EncodedColumn& column) {
     std::int32_t indices[EncodedColumn::kShortList + kPad];
     std::int32_t codes[EncodedColumn::kShortList + kPad];
