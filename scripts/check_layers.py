@@ -34,6 +34,7 @@ PYTHON_LAYERS = """
     _threads
     _parameters
     _data
+    _released/signatures
     _serving
     _fitting
     _exchange _inspection
@@ -90,7 +91,9 @@ def python_graph(root: Path) -> Graph:
 
 
 def python_layer(path: Path) -> str:
-    return Path(path.as_posix().rpartition("python/bagwood/")[2]).parts[0].partition(".")[0]
+    """A module's package, unless the module is listed by itself."""
+    module = path.as_posix().rpartition("python/bagwood/")[2].partition(".")[0]
+    return module if module in PYTHON_LAYERS.split() else module.partition("/")[0]
 
 
 def faults(graph: Graph, layers: str, layer_of) -> Iterator[str]:

@@ -279,7 +279,7 @@ class RowScorer(_Bound):
     def __init__(
         self,
         model: Model,
-        labels: Sequence[object],
+        names: Sequence[object],
         classes: Sequence[object],
         as_list: Callable[[Any], list[Any]],
         simplify: Callable[[Any], Any],

@@ -106,7 +106,7 @@ def tree_options(tree: Mapping[str, Any], criteria: Mapping[str, Criterion]) -> 
 
 
 def categorical_positions(
-    named: Any, labels: Sequence[Hashable] | None, size: int
+    named: Any, names: Sequence[Hashable] | None, size: int
 ) -> list[int] | None:
     """The columns that `categorical_features` names; None if it turns categories off."""
     name = "categorical_features"
@@ -123,7 +123,7 @@ def categorical_positions(
         if not all(0 <= item < size for item in items):
             refuse(name, "in [0, n_features - 1] where it holds indices", named)
         return list(map(int, items))
-    known = {label: position for position, label in enumerate(labels or ())}
+    known = {one: position for position, one in enumerate(names or ())}
     if not all(
         isinstance(item, str) or (isinstance(item, Hashable) and item in known) for item in items
     ):
@@ -133,13 +133,13 @@ def categorical_positions(
     return [known[item] for item in items]
 
 
-def constraints(monotonic_cst: Any, labels: Sequence[Hashable] | None, size: int) -> list[int]:
-    """Each column's direction, or none. The keys of a dict are labels, or an array's positions."""
+def constraints(monotonic_cst: Any, names: Sequence[Hashable] | None, size: int) -> list[int]:
+    """Each column's direction, or none. The keys of a dict are names, or an array's positions."""
     if monotonic_cst is None:
         return []
     directions = monotonic_cst
     if isinstance(monotonic_cst, Mapping):
-        known: dict[Hashable, int] = {one: at for at, one in enumerate(labels or range(size))}
+        known: dict[Hashable, int] = {one: at for at, one in enumerate(names or range(size))}
         if unknown := [key for key in monotonic_cst if key not in known]:
             refuse("monotonic_cst", "a dict whose keys are columns of X", unknown)
         by_position = {known[key]: direction for key, direction in monotonic_cst.items()}

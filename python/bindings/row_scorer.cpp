@@ -25,25 +25,25 @@ class Numbers {
 
 class RowScorer {
  public:
-  /// A dict is read by `labels`, if there are any. as_list(row) gives the cells of any other kind
+  /// A dict is read by `names`, if there are any. as_list(row) gives the cells of any other kind
   /// of row, and simplify(cell) is as for a ValueReader. blame(position, error) raises its error
-  /// again with the column's label.
-  RowScorer(Model model, std::vector<py::object> labels, std::vector<py::object> classes,
+  /// again with the column's name.
+  RowScorer(Model model, std::vector<py::object> names, std::vector<py::object> classes,
             py::object as_list, py::object simplify, py::object blame)
       : model_(std::move(model)),
         size_(model_.forest().shape().features),
         width_(model_.forest().shape().width()),
-        labels_(std::move(labels)),
+        names_(std::move(names)),
         classes_(std::move(classes)),
         as_list_(std::move(as_list)),
         simplify_(std::move(simplify)),
         blame_(std::move(blame)) {
-    std::vector<std::string> names;
+    std::vector<std::string> texts;
     for (const Feature& feature : model_.description().features) {
       takes_arrays_ = takes_arrays_ && feature.kind == Feature::Kind::number;
-      names.push_back(feature.name);
+      texts.push_back(feature.name);
     }
-    has_default_names_ = next_default_name(names).has_value();
+    has_default_names_ = next_default_name(texts).has_value();
   }
 
   py::array_t<double> scores(py::handle row) const {
@@ -71,10 +71,10 @@ class RowScorer {
         static_cast<std::size_t>(PySequence_Fast_GET_SIZE(object)) == size) {
       return score_sequence(object, scores);
     }
-    if (PyDict_CheckExact(object) && !labels_.empty() &&
+    if (PyDict_CheckExact(object) && !names_.empty() &&
         (!has_default_names_ || static_cast<std::size_t>(PyDict_Size(object)) == size)) {
       return score_cells(scores, [&](std::size_t i) {
-        auto cell = py::reinterpret_steal<py::object>(PyObject_GetItem(object, labels_[i].ptr()));
+        auto cell = py::reinterpret_steal<py::object>(PyObject_GetItem(object, names_[i].ptr()));
         if (cell) return cell;
         PyErr_Clear();
         return py::object(as_list_(row)[py::int_(i)]);
@@ -121,7 +121,7 @@ class RowScorer {
   Model model_;
   std::size_t size_;
   std::size_t width_;
-  std::vector<py::object> labels_;
+  std::vector<py::object> names_;
   std::vector<py::object> classes_;
   py::object as_list_;
   py::object simplify_;

@@ -15,9 +15,9 @@ from bagwood._types import Array
 Simplify = Callable[[Any], Any]
 
 
-def subject_of(label: Hashable) -> str:
+def subject_of(name: Hashable) -> str:
     """What an error about a column of X starts with."""
-    return f"Column {label!r} of X"
+    return f"Column {name!r} of X"
 
 
 def with_subject(subject: str, error: CellError) -> ValueError:

@@ -1,4 +1,4 @@
-"""The user's X: its shape, its columns' labels, and a view of it for the core."""
+"""The user's X: its shape, its columns' names, and a view of it for the core."""
 
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Sequence
@@ -32,10 +32,10 @@ class Features:
     """
 
     def __init__(self, X: Data) -> None:
-        self.labels: tuple[Hashable, ...] | None = None
+        self.names: tuple[Hashable, ...] | None = None
         X = _frames.as_frame(X)
         if _frames.is_frame(X):
-            self.labels = _frames.labels(X)
+            self.names = _frames.names_of(X)
         elif not _frames.is_sparse(X):
             X = _as_array(X)
         shape = X.shape
@@ -50,29 +50,31 @@ class Features:
         self.threads = 1  # For reading its columns, counted as the core counts them.
         self.refuses_unknown = False  # Whether text that is no known category is an error.
         self._given = X
-        self._is_pandas = self.labels is not None and _frames.is_pandas(X)
+        self._is_pandas = self.names is not None and _frames.is_pandas(X)
         self._positions: list[int] | None = None  # Of its columns in `_given`, if they differ.
-        self._names: Sequence[Hashable] | None = None  # For errors, if X has no labels of its own.
+        self._known_names: Sequence[Hashable] | None = (
+            None  # For errors, if X has no names of its own.
+        )
         self._encoded: list[Encoded] | None = None
 
     @classmethod
     def matching(
-        cls, X: Data, labels: Sequence[Hashable] | None, size: int, schema: Columns, owner: str
+        cls, X: Data, names: Sequence[Hashable] | None, size: int, schema: Columns, owner: str
     ) -> "Features":
         """X with the columns that a model was fitted on, in their order."""
         is_empty_list = isinstance(X, list | tuple) and not X
         features = cls(np.empty((0, size)) if is_empty_list else X)
-        if labels is not None and features.labels is not None and features.labels != labels:
-            features._positions = _find_labels(labels, features.labels)
-            features.labels, features.columns = tuple(labels), len(labels)
+        if names is not None and features.names is not None and features.names != names:
+            features._positions = _find_names(names, features.names)
+            features.names, features.columns = tuple(names), len(names)
         if features.columns != size:
-            expected = "" if labels is None or size > 20 else f" They are {list(labels)}."
+            expected = "" if names is None or size > 20 else f" They are {list(names)}."
             raise ValueError(
                 f"X has {features.columns} features, but {owner} is expecting {size} features as "
                 f"input.{expected}"
             )
         features.schema = schema
-        features._names = labels
+        features._known_names = names
         return features
 
     @property
@@ -96,8 +98,8 @@ class Features:
                 )
             if size > limit:
                 raise ValueError(f"X has {size} {unit}s; the limit is {limit}.")
-        if self.labels is not None:
-            _refuse_repeats(self.labels, self.labels)
+        if self.names is not None:
+            _refuse_repeats(self.names, self.names)
 
     def learn(self, named: Sequence[int] | None, known: Columns | None = None) -> None:
         """Decide how each column is read, from all its cells.
@@ -125,7 +127,7 @@ class Features:
             self.rows,
             None if named is None else [index_of[at] for at in named],
             # An array of strings has no other way to hold numbers.
-            self.labels is None and self.data.dtype.kind in "UST",
+            self.names is None and self.data.dtype.kind in "UST",
             {} if known is None else {index_of[at]: known.get(at, NUMBERS) for at in unread},
             self.threads,
         )
@@ -146,15 +148,15 @@ class Features:
         vars(light).update(_given=self.data, _positions=None, _chosen=None, _blocks=[])
         if self._encoded is not None and matrix is None:
             vars(light).update(_given=None, _is_pandas=False)
-        elif self.labels is not None and matrix is not None:
-            vars(light).update(_given=matrix, _is_pandas=False, labels=None, _names=self.labels)
+        elif self.names is not None and matrix is not None:
+            vars(light).update(_given=matrix, _is_pandas=False, names=None, _known_names=self.names)
             vars(light).update(_encoded=None)
         return light
 
     def take_columns(self, columns: Array | None) -> Data:
         if columns is None:
             return self.data
-        if self.labels is not None:
+        if self.names is not None:
             return _frames.take_columns(self.data, columns.tolist())
         return self.data[:, columns]
 
@@ -177,26 +179,26 @@ class Features:
 
     @contextmanager
     def table(self, *, for_training: bool = False) -> Iterator[Table]:
-        """The core's view. Its errors about a column get that column's label."""
+        """The core's view. Its errors about a column get that column's name."""
         is_sparse = _frames.is_sparse(self._given)
         table = self._sparse_table(for_training) if is_sparse else self._dense_table()
         try:
             yield table
         except ValueError as error:
-            if not (hasattr(error, "column") and (self.labels or self._names)):
+            if not (hasattr(error, "column") and (self.names or self._known_names)):
                 raise
-            raise ValueError(f"{error} ({self._label(error.column)!r})") from None
+            raise ValueError(f"{error} ({self._name(error.column)!r})") from None
 
-    def _label(self, position: int) -> Hashable:
-        labels = self.labels or self._names
-        return labels[position] if labels else position
+    def _name(self, position: int) -> Hashable:
+        names = self.names or self._known_names
+        return names[position] if names else position
 
     @cached_property
     def _blocks(self) -> list[tuple[list[int], Array]]:
         return _frames.numeric_blocks(self.data) if self._is_pandas else []
 
     def _numeric_matrix(self) -> Array | None:
-        if self.labels is None:
+        if self.names is None:
             return self.data if self.data is not None and self.data.dtype.kind in "biuf" else None
         is_one = self._blocks and len(self._blocks[0][0]) == self.columns
         return self._blocks[0][1] if is_one else None
@@ -211,7 +213,7 @@ class Features:
 
     def _columns(self) -> list[Any]:
         """Each column in its library's own type, or as an array if that costs nothing."""
-        if self.labels is None:
+        if self.names is None:
             return list(self.data.T)
         if not self._is_pandas:
             return _frames.columns_of(self._given, self._positions or range(self.columns))
@@ -238,7 +240,7 @@ class Features:
     ) -> list[tuple[str, _core.Cells]]:
         sources = []
         for position in positions:
-            subject = _cells.subject_of(self._label(position))
+            subject = _cells.subject_of(self._name(position))
             try:
                 sources.append((subject, _cells.read(columns[position])))
             except CellError as error:
@@ -268,7 +270,7 @@ class Features:
             if column.is_categorical or column.kind not in (Kind.number, None):
                 raise SparseCategoriesError(
                     f"Categorical features not supported with sparse inputs: column "
-                    f"{self._label(position)!r} of X is not plain numbers."
+                    f"{self._name(position)!r} of X is not plain numbers."
                 )
         matrix = self.data.tocsc() if for_training else self.data.tocsr()
         if not matrix.has_canonical_format:
@@ -282,34 +284,34 @@ class SparseCategoriesError(ValueError, NotImplementedError):
     """scikit-learn raises the second."""
 
 
-def _find_labels(wanted: Sequence[Hashable], labels: Sequence[Hashable]) -> list[int]:
+def _find_names(wanted: Sequence[Hashable], names: Sequence[Hashable]) -> list[int]:
     """Find a model's columns among a frame's."""
-    position = {label: index for index, label in enumerate(labels)}
-    if missing := [label for label in wanted if label not in position]:
+    position = {name: index for index, name in enumerate(names)}
+    if missing := [name for name in wanted if name not in position]:
         more = f" and {len(missing) - 10} more" if len(missing) > 10 else ""
         raise ValueError(
             "The feature names should match those that were passed during fit. "
             f"X lacks the columns {missing[:10]}{more}."
         )
-    if len(position) < len(labels):
-        _refuse_repeats(wanted, labels)
-    refuse_shifted(wanted, labels)
-    return [position[label] for label in wanted]
+    if len(position) < len(names):
+        _refuse_repeats(wanted, names)
+    refuse_shifted(wanted, names)
+    return [position[name] for name in wanted]
 
 
-def refuse_shifted(wanted: Sequence[Hashable], labels: Sequence[Hashable]) -> None:
+def refuse_shifted(wanted: Sequence[Hashable], names: Sequence[Hashable]) -> None:
     """Labels such as 0, 1, 2 are only positions, so an extra column may have moved them all."""
-    extra = len(labels) > len(wanted) and _core.next_default_name(list(map(str, wanted)))
-    if extra and extra in map(str, labels):
+    extra = len(names) > len(wanted) and _core.next_default_name(list(map(str, wanted)))
+    if extra and extra in map(str, names):
         raise ValueError(
-            f"X has {len(labels)} features, but the model has {len(wanted)}. Their labels are only "
+            f"X has {len(names)} features, but the model has {len(wanted)}. Their names are only "
             "positions, so they cannot tell which are extra. Pass just the model's columns."
         )
 
 
-def _refuse_repeats(wanted: Sequence[Hashable], labels: Sequence[Hashable]) -> None:
-    times = Counter(labels)
-    if repeated := [label for label in wanted if times[label] > 1]:
+def _refuse_repeats(wanted: Sequence[Hashable], names: Sequence[Hashable]) -> None:
+    times = Counter(names)
+    if repeated := [name for name in wanted if times[name] > 1]:
         raise ValueError(f"X has more than one column named {repeated[0]!r}.")
 
 

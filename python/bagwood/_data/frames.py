@@ -1,6 +1,6 @@
 """The few things done to data frames: pandas directly, and the others through Narwhals.
 
-Only pandas has labels that are not strings, and columns that may share one. Nothing but NumPy is
+Only pandas has names that are not strings, and columns that may share one. Nothing but NumPy is
 imported until it is needed.
 """
 
@@ -23,10 +23,10 @@ class NamedColumns(dict[Hashable, Any]):
     @property
     def shape(self) -> tuple[int, int]:
         lengths: dict[int, Hashable] = {}
-        for label, cells in self.items():
+        for name, cells in self.items():
             if isinstance(cells, str) or not hasattr(cells, "__len__"):
-                raise ValueError(f"X[{label!r}] is one value, but a dict X holds whole columns.")
-            lengths.setdefault(len(cells), label)
+                raise ValueError(f"X[{name!r}] is one value, but a dict X holds whole columns.")
+            lengths.setdefault(len(cells), name)
         if len(lengths) > 1:
             raise ValueError(f"The columns {list(lengths.values())} of X differ in length.")
         return next(iter(lengths), 0), len(self)
@@ -59,12 +59,12 @@ def named_cells(row: Any) -> Mapping[Hashable, Any] | None:
 def _of_named_rows(rows: Sequence[Any]) -> NamedColumns:
     named = [named_cells(row) or {} for row in rows]
     frame = NamedColumns()
-    for label in dict.fromkeys(chain.from_iterable(named)):
+    for name in dict.fromkeys(chain.from_iterable(named)):
         try:
-            frame[label] = [row[label] for row in named]
+            frame[name] = [row[name] for row in named]
         except KeyError:
-            frame[label] = column = Incomplete([None] * len(named))
-            column.first_lacking = [label in row for row in named].index(False)
+            frame[name] = column = Incomplete([None] * len(named))
+            column.first_lacking = [name in row for row in named].index(False)
     return frame
 
 
@@ -134,7 +134,7 @@ def wrapped(data: Data) -> Any:
     return nw.from_native(data, eager_only=True, allow_series=True, pass_through=True)
 
 
-def labels(frame: Data) -> tuple[Hashable, ...]:
+def names_of(frame: Data) -> tuple[Hashable, ...]:
     if is_pandas(frame):
         return tuple(frame.columns.tolist())
     if isinstance(frame, NamedColumns):
@@ -145,18 +145,18 @@ def labels(frame: Data) -> tuple[Hashable, ...]:
     return tuple((frame if library_of(frame) == "polars" else wrapped(frame)).columns)
 
 
-def are_names(labels: Sequence[Hashable] | None) -> bool:
-    """Whether scikit-learn would take these labels as feature names."""
-    return labels is not None and all(isinstance(label, str) for label in labels)
+def are_strings(names: Sequence[Hashable] | None) -> bool:
+    """Whether scikit-learn would take these names as feature names."""
+    return names is not None and all(isinstance(name, str) for name in names)
 
 
 def take_columns(frame: Data, positions: Sequence[int]) -> Data:
-    """A column that is taken again gets a label of its own: "age", then "age#2"."""
-    known = labels(frame)
+    """A column that is taken again gets a name of its own: "age", then "age#2"."""
+    known = names_of(frame)
     chosen = [known[position] for position in positions]
     names: Sequence[Hashable] = chosen
     if len(set(positions)) < len(positions):
-        names = _numbered(chosen) if are_names(chosen) else range(len(chosen))
+        names = _numbered(chosen) if are_strings(chosen) else range(len(chosen))
     if is_pandas(frame):
         taken = frame.iloc[:, list(positions)]
         return taken if names is chosen else taken.set_axis(names, axis=1)
@@ -172,11 +172,11 @@ def take_columns(frame: Data, positions: Sequence[int]) -> Data:
 
 def _numbered(chosen: Sequence[Hashable]) -> list[str]:
     times: dict[Hashable, int] = {}
-    names = []
-    for label in chosen:
-        times[label] = times.get(label, 0) + 1
-        names.append(f"{label}#{times[label]}" if times[label] > 1 else str(label))
-    return names
+    numbered = []
+    for name in chosen:
+        times[name] = times.get(name, 0) + 1
+        numbered.append(f"{name}#{times[name]}" if times[name] > 1 else str(name))
+    return numbered
 
 
 def small_matrix(frame: Data) -> Array | None:
@@ -259,7 +259,7 @@ def take_rows(data: Data, rows: Array) -> Data:
     if hasattr(data, "iloc") or library_of(data) == "pandas":
         return data.take(rows)
     if isinstance(data, NamedColumns):
-        return NamedColumns({label: take_rows(cells, rows) for label, cells in data.items()})
+        return NamedColumns({name: take_rows(cells, rows) for name, cells in data.items()})
     if is_sparse(data):
         return (
             data[rows]

@@ -18,7 +18,7 @@ def check_version(version: int) -> None:
 def signature_to_plain(signature: Signature) -> dict[str, Any]:
     return {
         "size": signature.size,
-        "labels": signature.labels,
+        "labels": signature.names,
         "columns": [(at, column.to_bytes()) for at, column in signature.schema.items()],
         "classes": signature.classes,
         "is_hard": signature.is_hard,

@@ -18,7 +18,7 @@ EMPTY = Column(None)  # It was all missing, so any cells will do.
 Columns: TypeAlias = dict[int, Column]
 
 
-def unite(schemas: Sequence[Columns], labels: Sequence[Hashable] | None) -> Columns:
+def unite(schemas: Sequence[Columns], names: Sequence[Hashable] | None) -> Columns:
     """A schema that serves the models of all these."""
     distinct = list({id(schema): schema for schema in schemas}.values())
     if len(distinct) == 1:
@@ -26,7 +26,7 @@ def unite(schemas: Sequence[Columns], labels: Sequence[Hashable] | None) -> Colu
     united = {
         position: _core.unite_columns(
             [schema.get(position, NUMBERS) for schema in distinct],
-            _cells.subject_of(labels[position] if labels else position),
+            _cells.subject_of(names[position] if names else position),
         )
         for position in sorted(set().union(*distinct))
     }
@@ -39,9 +39,9 @@ def recode(forest: _core.Forest, own: Columns, wider: Columns) -> _core.Forest:
     return forest if own is wider else _core.recode(forest, pairs)
 
 
-def of_categories(values: Sequence[Any], label: Hashable) -> tuple[Column, Array]:
+def of_categories(values: Sequence[Any], name: Hashable) -> tuple[Column, Array]:
     """A column with exactly these categories, and the number that stands for each."""
-    subject = _cells.subject_of(label)
+    subject = _cells.subject_of(name)
     are_names = bool(values) and all(isinstance(value, str) for value in values)
     known = {0: Column(Kind.text, True, sorted(values))} if are_names else {}
     with _cells.naming(subject):

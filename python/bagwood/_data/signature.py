@@ -12,11 +12,12 @@ from bagwood import _core
 from bagwood._core import FormatError
 from bagwood._data import json_values as _json
 from bagwood._data.features import Features
-from bagwood._data.schema import EMPTY, Columns
+from bagwood._data.schema import Columns
 from bagwood._types import Array, Data, Floats
 
-# What C++ has no place for: the Python types of labels and classes.
-_TYPES = "python.types"
+# What C++ has no place for: the Python types of column names and classes. The stored key of the
+# names is "labels".
+TYPES = "python.types"
 _FLOATS = (np.dtype(np.float32), np.dtype(np.float64))
 
 
@@ -70,14 +71,14 @@ def outlier_labels(decisions: Floats) -> Array:
 @dataclass(frozen=True)
 class Signature:
     size: int
-    labels: tuple[Hashable, ...] | None
+    names: tuple[Hashable, ...] | None
     schema: Columns
     classes: list[Array]
     is_hard: bool
 
     def match(self, X: Data, owner: str) -> Features:
         """Wrap X with the model's columns, in their order. `owner` names the model in errors."""
-        return Features.matching(X, self.labels, self.size, self.schema, owner)
+        return Features.matching(X, self.names, self.size, self.schema, owner)
 
     def takes_as_is(self, X: Data) -> bool:
         """Whether X is a matrix of floats that needs neither matching nor reading."""
@@ -92,18 +93,18 @@ class Signature:
         return [position for position, column in self.schema.items() if column.is_categorical]
 
     def to_model(self, forest: _core.Forest, attachments: dict[str, bytes]) -> _core.Model:
-        names = list(map(str, self.labels)) if self.labels else [""] * self.size * bool(self.schema)
+        names = list(map(str, self.names)) if self.names else [""] * self.size * bool(self.schema)
         classes = [str(label) for own in self.classes for label in own.tolist()]
         return _core.Model(forest, names, self.schema, classes, self.is_hard, attachments)
 
     def types(self) -> dict[str, bytes]:
         """The attachment from which of_model() gives this back."""
-        are_names = self.labels and all(type(label) is str for label in self.labels)
+        are_strings = self.names and all(type(name) is str for name in self.names)
         types = {
-            "labels": "names" if are_names else _json.encode(self.labels, "A column's label"),
+            "labels": "names" if are_strings else _json.encode(self.names, "A column's name"),
             "classes": _json.encode(self.classes, "A class"),
         }
-        return {_TYPES: json.dumps(types).encode()}
+        return {TYPES: json.dumps(types).encode()}
 
     @classmethod
     def of_model(cls, model: _core.Model) -> "Signature":
@@ -113,9 +114,9 @@ class Signature:
     @classmethod
     def _read(cls, model: _core.Model) -> "Signature":
         shape = model.forest().shape()
-        names, schema = model.names(), model.columns()
-        if (attached := model.attachment(_TYPES)) is None:  # It was saved by C++.
-            labels = tuple(names) if names and all(names) else None
+        stored = model.names()
+        if (attached := model.attachment(TYPES)) is None:  # It was saved by C++.
+            names = tuple(stored) if stored and all(stored) else None
             texts, ends = model.class_names(), np.cumsum(shape.classes).tolist()
             classes = [
                 np.array(texts[end - size : end], object) if texts else np.arange(size)
@@ -123,11 +124,10 @@ class Signature:
             ]
         else:
             types = json.loads(attached)
-            labels = tuple(names) if types["labels"] == "names" else _json.decode(types["labels"])
+            names = tuple(stored) if types["labels"] == "names" else _json.decode(types["labels"])
             classes = _json.decode(types["classes"])
-            schema |= dict.fromkeys(types.get("empty", ()), EMPTY)  # Version 2 kept them here.
         if [own.shape for own in classes] != [(size,) for size in shape.classes] or (
-            labels is not None and len(set(labels)) != shape.features
+            names is not None and len(set(names)) != shape.features
         ):
-            raise ValueError("the wrong number of classes or labels")
-        return cls(shape.features, labels, schema, classes, model.is_hard())
+            raise ValueError("the wrong number of classes or column names")
+        return cls(shape.features, names, model.columns(), classes, model.is_hard())

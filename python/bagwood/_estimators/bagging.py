@@ -70,7 +70,7 @@ class BaggingClassifier(Bag, Classifier):
     n_features_in_ : int
         The number of columns in the training data.
     feature_names_in_ : ndarray of shape (n_features_in_,)
-        Their names, after a fit on a frame whose column labels are all strings.
+        Their names, after a fit on a frame whose column names are all strings.
     is_categorical_ : ndarray of shape (n_features_in_,), or None
         Which columns are split as categories, or None if none is.
     is_id_ : ndarray of shape (n_features_in_,)
@@ -226,7 +226,7 @@ class BaggingRegressor(Bag, Regressor):
     n_features_in_ : int
         The number of columns in the training data.
     feature_names_in_ : ndarray of shape (n_features_in_,)
-        Their names, after a fit on a frame whose column labels are all strings.
+        Their names, after a fit on a frame whose column names are all strings.
     is_categorical_ : ndarray of shape (n_features_in_,), or None
         Which columns are split as categories, or None if none is.
     is_id_ : ndarray of shape (n_features_in_,)

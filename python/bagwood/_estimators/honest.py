@@ -155,7 +155,7 @@ class HonestForestRegressor(LittleBags, Regressor):
     n_features_in_ : int
         The number of columns in the training data.
     feature_names_in_ : ndarray of shape (n_features_in_,)
-        Their names, after a fit on a frame whose column labels are all strings.
+        Their names, after a fit on a frame whose column names are all strings.
     is_categorical_ : ndarray of shape (n_features_in_,), or None
         Which columns are split as categories, or None if none is.
 
@@ -280,7 +280,7 @@ class CausalForest(LittleBags):
     n_features_in_ : int
         The number of columns in the training data.
     feature_names_in_ : ndarray of shape (n_features_in_,)
-        Their names, after a fit on a frame whose column labels are all strings.
+        Their names, after a fit on a frame whose column names are all strings.
     is_categorical_ : ndarray of shape (n_features_in_,), or None
         Which columns are split as categories, or None if none is.
 
@@ -355,7 +355,7 @@ class CausalForest(LittleBags):
         self._check_parameters()
         data = self._read(X, y, sample_weight, groups, self._settings())
         doses = _read_treatment(treatment, data.features.rows)
-        with _naming_chief_column(data.features.labels):
+        with _naming_chief_column(data.features.names):
             state = self._grow(data, doses, out_of_bag=True)
         self.__bagwood_adopt__(state)
         return self
@@ -370,13 +370,13 @@ class CausalForest(LittleBags):
 
 
 @contextmanager
-def _naming_chief_column(labels: Sequence[Any] | None) -> Iterator[None]:
+def _naming_chief_column(names: Sequence[Any] | None) -> Iterator[None]:
     """The core's error about overlap knows only the column's position."""
     try:
         yield
     except ValueError as error:
-        if labels and (found := re.search(r"chiefly its column (\d+)", str(error))):
-            named = f"chiefly its column {labels[int(found[1])]!r}"
+        if names and (found := re.search(r"chiefly its column (\d+)", str(error))):
+            named = f"chiefly its column {names[int(found[1])]!r}"
             raise ValueError(str(error).replace(found[0], named)) from None
         raise
 

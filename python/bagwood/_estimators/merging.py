@@ -51,7 +51,7 @@ def merge(models: Iterable[AnEnsemble]) -> AnEnsemble:
         if not state.task.can_merge:
             raise TypeError(f"{name} is a {type(part).__name__}, which cannot be merged.")
         states[0].check_same_outputs(state, name)
-        own, first = (one.signature.labels or one.signature.size for one in (state, states[0]))
+        own, first = (one.signature.names or one.signature.size for one in (state, states[0]))
         if own != first:
             raise ValueError(f"{name} has other columns than models[0]: {own}, not {first}.")
 

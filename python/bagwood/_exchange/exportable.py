@@ -7,9 +7,9 @@ from bagwood._fitting.state import FittedState
 
 def refuse_column(state: FittedState, column: int, reason: str, remedy: str = "") -> NoReturn:
     """Raise a ValueError that names the column. `reason` is what follows its name."""
-    label = state.signature.labels[column] if state.signature.labels else column
+    name = state.signature.names[column] if state.signature.names else column
     advice = f"{remedy} and fit again, or use Scorer" if remedy else "Use Scorer"
-    raise ValueError(f"Column {label!r} {reason}. {advice}.")
+    raise ValueError(f"Column {name!r} {reason}. {advice}.")
 
 
 def refuse_kind(state: FittedState, target: str, reason: str) -> NoReturn:

@@ -7,11 +7,11 @@ from typing import Any
 from bagwood import _core
 from bagwood._data import json_values as _json
 from bagwood._data.plain import VERSION
-from bagwood._data.signature import Signature
 from bagwood._fitting import catalog
 from bagwood._fitting import provenance as _provenance
 from bagwood._fitting.members import NativeMembers
 from bagwood._fitting.state import FittedState, set_state, state_of, task_of
+from bagwood._released.signatures import signature_of
 from bagwood._types import Path
 
 ESTIMATOR = "python.estimator"
@@ -34,7 +34,7 @@ def save(model: object, path: Path, compress: bool) -> None:
 def restore(saved: _core.Model, record: dict[str, Any]) -> Any:
     """The fitted estimator that a file's record describes."""
     model, forest = catalog.build(record["estimator"]), saved.forest()
-    signature = Signature.of_model(saved)
+    signature = signature_of(saved)
     if hasattr(model, "predict_proba") != bool(signature.classes):
         raise ValueError("an estimator of another kind than its trees")
     provenance = _provenance.from_plain(_json.decode(record["members"]), len(forest))

@@ -35,8 +35,8 @@ def convert(model: Any) -> Any:
     classes = getattr(model, "classes_", [])
     classes = classes if isinstance(classes, list) else [classes]
     names = getattr(model, "feature_names_in_", None)
-    labels = None if names is None else tuple(names.tolist())
-    whole = Signature(model.n_features_in_, labels, {}, list(map(np.array, classes)), False)
+    names = None if names is None else tuple(names.tolist())
+    whole = Signature(model.n_features_in_, names, {}, list(map(np.array, classes)), False)
 
     # The trees of a bag encode their own categories, and those of a forest share the forest's.
     given = list(map(np.asarray, model.estimators_features_)) if is_bag else [None] * len(members)
@@ -80,7 +80,7 @@ class _Categories:
         for feature, listed in zip(features, encoder.categories_, strict=True):
             at = feature if columns is None else int(columns[feature])
             known = [value for value in listed.tolist() if value == value]  # They list NaN too.
-            column, values = _schema.of_categories(known, whole.labels[at] if whole.labels else at)
+            column, values = _schema.of_categories(known, whole.names[at] if whole.names else at)
             self.schema[at] = column
             self.codes[feature] = np.argsort(values)
             self.values[at] = np.sort(values).astype(float).tolist()

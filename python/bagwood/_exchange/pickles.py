@@ -12,7 +12,7 @@ from bagwood._fitting.task import Task
 
 
 def to_plain(state: FittedState) -> dict[str, Any]:
-    """Generic members stay as they are, and so do the labels of columns and classes."""
+    """Generic members stay as they are, and so do the column names and the classes."""
     members = state.members
     plain = {
         "signature": signature_to_plain(state.signature),

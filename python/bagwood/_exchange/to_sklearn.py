@@ -52,7 +52,7 @@ def to_sklearn(model: Any) -> Any:
     theirs = _their_twin(model, features)
     for name, value in theirs.get_params().items():  # scikit-learn takes no constraints by name.
         if name.endswith("monotonic_cst") and isinstance(value, Mapping):
-            directions = _parameters.constraints(value, state.signature.labels, features)
+            directions = _parameters.constraints(value, state.signature.names, features)
             theirs.set_params(**{name: directions})
     if state.feature_names is not None:
         theirs.feature_names_in_ = state.feature_names.copy()

@@ -27,27 +27,25 @@ def learn(
 
     A column that is `known` keeps its kind, and can only gain categories.
     """
-    labels = known.labels if known else features.labels
+    names = known.names if known else features.names
     if not tree:
-        return Signature(features.columns, labels, known.schema if known else {}, classes, False)
-    named = _parameters.categorical_positions(
-        tree["categorical_features"], labels, features.columns
-    )
+        return Signature(features.columns, names, known.schema if known else {}, classes, False)
+    named = _parameters.categorical_positions(tree["categorical_features"], names, features.columns)
     features.learn(named, known.schema if known else None)
-    signature = Signature(features.columns, labels, features.schema, classes, False)
-    directions = _parameters.constraints(tree["monotonic_cst"], labels, features.columns)
+    signature = Signature(features.columns, names, features.schema, classes, False)
+    directions = _parameters.constraints(tree["monotonic_cst"], names, features.columns)
     for position in signature.categorical():
         if any(directions[position : position + 1]):
             raise _core.InvalidParameterError(
                 "Categorical features cannot have monotonic constraints, but monotonic_cst "
-                f"has one for column {labels[position] if labels else position!r}."
+                f"has one for column {names[position] if names else position!r}."
             )
     return signature
 
 
 def unite(signatures: Sequence[Signature]) -> Signature:
     """The first signature, with the categories of them all."""
-    schema = _schema.unite([signature.schema for signature in signatures], signatures[0].labels)
+    schema = _schema.unite([signature.schema for signature in signatures], signatures[0].names)
     return replace(signatures[0], schema=schema)
 
 
@@ -64,11 +62,11 @@ def narrow(forest: _core.Forest, signature: Signature, columns: Array) -> Trees:
     positions = np.full(signature.size, len(chosen))
     positions[columns] = np.arange(len(chosen))
     own = enumerate(signature.schema.get(column, NUMBERS) for column in chosen)
-    labels = signature.labels if len(set(chosen)) == len(chosen) else None
+    names = signature.names if len(set(chosen)) == len(chosen) else None
     return forest.move_features(positions.tolist(), len(chosen)), replace(
         signature,
         size=len(chosen),
-        labels=labels and tuple(labels[column] for column in chosen),
+        names=names and tuple(names[column] for column in chosen),
         schema={position: column for position, column in own if column != NUMBERS},
     )
 

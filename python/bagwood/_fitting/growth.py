@@ -40,7 +40,7 @@ def forest_options(
     options.first_member, options.n_estimators = numbers.start, len(numbers)
     options.date_parts = _parameters.flag("date_parts", tree["date_parts"])
     options.tree.monotonic_cst = _parameters.constraints(
-        tree["monotonic_cst"], signature.labels, signature.size
+        tree["monotonic_cst"], signature.names, signature.size
     )
     return options
 

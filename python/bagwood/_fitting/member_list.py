@@ -151,8 +151,8 @@ def _check_tree(tree: FittedState, name: str, ensemble: FittedState) -> None:
     columns = range(whole.size) if given is None else given.tolist()
     if own.size != len(columns) or max(columns) >= whole.size:
         raise ValueError(f"{name} was fitted on other columns than the model's {whole.size}.")
-    if own.labels and whole.labels and own.labels != tuple(whole.labels[i] for i in columns):
-        raise ValueError(f"{name} has the columns {own.labels}, but the model has {whole.labels}.")
+    if own.names and whole.names and own.names != tuple(whole.names[i] for i in columns):
+        raise ValueError(f"{name} has the columns {own.names}, but the model has {whole.names}.")
 
 
 def _on_all_columns(tree: FittedState, whole: Signature) -> _columns.Trees:

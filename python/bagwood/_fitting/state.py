@@ -9,7 +9,7 @@ import numpy as np
 
 from bagwood import _core, _parameters
 from bagwood._data.features import Features
-from bagwood._data.frames import are_names
+from bagwood._data.frames import are_strings
 from bagwood._data.signature import Signature, by_output, labels_at, predictions
 from bagwood._fitting import columns as _columns
 from bagwood._fitting.members import Batch, Members, NativeMembers
@@ -43,7 +43,7 @@ class FittedState:
     @cached_property
     def _has_unnamed_trees(self) -> bool:
         """If so, a plain matrix goes straight to the core: no warning or error needs a name."""
-        return self.is_native and self.signature.labels is None
+        return self.is_native and self.signature.names is None
 
     @cached_property
     def is_native(self) -> bool:
@@ -76,14 +76,14 @@ class FittedState:
 
     @cached_property
     def feature_names(self) -> Array | None:
-        """The columns' labels, if they are all strings. As in scikit-learn, a member has none."""
-        labels = self.signature.labels
-        return np.array(labels, object) if are_names(labels) and not self.is_member else None
+        """The columns' names, if they are all strings. As in scikit-learn, a member has none."""
+        names = self.signature.names
+        return np.array(names, object) if are_strings(names) and not self.is_member else None
 
     def column_names(self) -> Array:
-        """The columns' labels, or x0, x1 and so on."""
-        labels = self.signature.labels or [f"x{index}" for index in range(self.signature.size)]
-        return np.fromiter(labels, object, len(labels))
+        """The columns' names, or x0, x1 and so on."""
+        names = self.signature.names or [f"x{index}" for index in range(self.signature.size)]
+        return np.fromiter(names, object, len(names))
 
     def member_columns(self) -> list[Array]:
         """The columns that each member is given."""
@@ -94,9 +94,9 @@ class FittedState:
         """Wrap X with the columns that the model was fitted on, in their order."""
         features = self.signature.match(X, self.name)
         features.threads = _parameters.threads(self.n_jobs, features.rows)
-        if self.signature.labels is None and are_names(features.labels):
+        if self.signature.names is None and are_strings(features.names):
             warn(f"X has feature names, but {self.name} was fitted without feature names")
-        elif features.labels is None and self.feature_names is not None and features.rows:
+        elif features.names is None and self.feature_names is not None and features.rows:
             message = (
                 f"X does not have valid feature names, but {self.name} was fitted with feature "
                 "names"

@@ -18,7 +18,7 @@ from bagwood._types import Array, Data
 
 
 def positions_of(columns: Any, names: Array, parameter: str) -> list[int]:
-    """The positions of one column or of several, each given by its label or else its position."""
+    """The positions of one column or of several, each given by its name or else its position."""
     known = {name: position for position, name in enumerate(names.tolist())}
     is_one = isinstance(columns, str) or not np.iterable(columns)
     positions = []
@@ -46,10 +46,10 @@ def with_columns_of(X: Data, other: Data, positions: list[int]) -> Data:
         for position in positions:
             mixed.isetitem(position, other.iloc[:, position].array)
         return mixed
-    labels = [_frames.labels(X)[position] for position in positions]
+    names = [_frames.names_of(X)[position] for position in positions]
     if isinstance(X, _frames.NamedColumns):
-        return _frames.NamedColumns({**X, **{label: other[label] for label in labels}})
-    taken = map(_frames.wrapped(other).get_column, labels)
+        return _frames.NamedColumns({**X, **{name: other[name] for name in names}})
+    taken = map(_frames.wrapped(other).get_column, names)
     return _frames.wrapped(X).with_columns(*taken).to_native()
 
 

@@ -11,14 +11,14 @@ from bagwood._data import frames as _frames
 from bagwood._data.features import Features
 from bagwood._fitting.state import FittedState
 from bagwood._inspection.columns import ReadColumn, has_names
-from bagwood._serving.column_order import given_labels, in_given_order
+from bagwood._serving.column_order import given_names, in_given_order
 from bagwood._types import Array, Data, Floats
 
 
 def shap_values(state: FittedState, X: Data, background: Data) -> Floats:
     """Rows by the columns of X by width."""
     state.require_trees("shap_values")
-    return _values(state, state.match(X), given_labels(X), background)
+    return _values(state, state.match(X), given_names(X), background)
 
 
 def interaction_values(state: FittedState, X: Data) -> Floats:
@@ -27,7 +27,7 @@ def interaction_values(state: FittedState, X: Data) -> Floats:
     with state.match(X).table() as table:
         hard = state.signature.is_hard
         values = _core.shap_interaction_values(state.forest, table, hard, state.threads)
-    return in_given_order(values, state.signature.labels, given_labels(X), axes=(1, 2))
+    return in_given_order(values, state.signature.names, given_names(X), axes=(1, 2))
 
 
 def expected_value(state: FittedState, background: Data = None) -> Floats:
@@ -45,7 +45,7 @@ def explanation(state: FittedState, X: Data, background: Data, label: Any) -> An
 
     state.require_trees("explain")
     outputs = _chosen_outputs(state, label)
-    features, given = state.match(X), given_labels(X)
+    features, given = state.match(X), given_names(X)
     values = _values(state, features, given, background)
     bases = np.tile(expected_value(state, background), (features.rows, 1))
     if state.forest.kind_name == "softmax" and state.sizes == [2]:  # One score alone says little.
@@ -94,7 +94,7 @@ def _values(
     with features.table() as table, _table_or_none(state, background) as others:
         hard = state.signature.is_hard
         values = _core.shap_values(state.forest, table, others, hard, state.threads)
-    return in_given_order(values, state.signature.labels, given)
+    return in_given_order(values, state.signature.names, given)
 
 
 def _data(state: FittedState, features: Features, given: Sequence[Hashable] | None) -> Array:
@@ -109,10 +109,10 @@ def _data(state: FittedState, features: Features, given: Sequence[Hashable] | No
     data[:, -1] = np.nan
     for position, column in enumerate(columns):
         data[:, position] = column.as_floats() if are_numbers else column.as_user_values()
-    if given is None or state.signature.labels is None:
+    if given is None or state.signature.names is None:
         return data[:, :-1]
-    position_of = {label: index for index, label in enumerate(state.signature.labels)}
-    return data[:, [position_of.get(label, -1) for label in given]]
+    position_of = {name: index for index, name in enumerate(state.signature.names)}
+    return data[:, [position_of.get(name, -1) for name in given]]
 
 
 def _for_display(value: Any) -> Any:

@@ -104,7 +104,7 @@ class Training:
                 training.check_features(is_transformed=transformed is not X)
         else:
             training = CrossValidation(ensemble, features, targets, sample_weight, groups)
-        if names is not None and state.signature.labels is None:
+        if names is not None and state.signature.names is None:
             training.names = names
         return training
 

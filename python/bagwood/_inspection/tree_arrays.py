@@ -129,7 +129,7 @@ class TreeArrays:
         return arrays
 
     def _match(self, X: Data) -> Features:
-        return replace(self._signature, labels=None).match(X, "the tree")
+        return replace(self._signature, names=None).match(X, "the tree")
 
     def left_categories(self, node: int) -> list[Any]:
         """List the categories that a node sends left.

@@ -20,7 +20,7 @@ _MOVED = {
     "bagwood._sampling": _STAND_INS,
     "bagwood._schema": "bagwood._data.schema",
     "bagwood._scorer": "bagwood",
-    "bagwood._signature": "bagwood._data.signature",
+    "bagwood._signature": "bagwood._released.signatures",
     "bagwood._tree": "bagwood",
     "bagwood._tree_arrays": _STAND_INS,
     "bagwood._variance": "bagwood",

@@ -8,10 +8,10 @@ from bagwood._data import frames as _frames
 from bagwood._types import Data, Floats
 
 
-def given_labels(X: Data) -> Sequence[Hashable] | None:
-    """The labels of all the columns of X, whether or not a model uses them."""
+def given_names(X: Data) -> Sequence[Hashable] | None:
+    """The names of all the columns of X, whether or not a model uses them."""
     frame = _frames.as_frame(X)
-    return _frames.labels(frame) if _frames.is_frame(frame) else None
+    return _frames.names_of(frame) if _frames.is_frame(frame) else None
 
 
 def in_given_order(
@@ -23,8 +23,8 @@ def in_given_order(
     """Reorder axes from the model's `own` columns to the `given` ones. Any other column gets 0."""
     if own is None or given is None or tuple(given) == tuple(own):
         return values
-    position = {label: index for index, label in enumerate(own)}
-    order = np.array([position.get(label, -1) for label in given])
+    position = {name: index for index, name in enumerate(own)}
+    order = np.array([position.get(name, -1) for name in given])
     for axis in axes:
         values = values.take(order, axis=axis)
         np.moveaxis(values, axis, 0)[order < 0] = 0

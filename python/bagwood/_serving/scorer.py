@@ -13,8 +13,9 @@ from bagwood._data.plain import trees_from_plain, trees_to_plain
 from bagwood._data.signature import Signature, by_output, labels_at, outlier_labels, predictions
 from bagwood._data.times import read_times
 from bagwood._data.values import simplify
+from bagwood._released.signatures import signature_of, upgrade_scorer
 from bagwood._serving import rows as _rows
-from bagwood._serving.column_order import given_labels, in_given_order
+from bagwood._serving.column_order import given_names, in_given_order
 from bagwood._types import Array, Data, Floats
 
 # Up to this many dicts are scored sooner one by one than as a table.
@@ -47,7 +48,7 @@ class Scorer:
     n_features_in_ : int
         The number of columns.
     feature_names_in_ : ndarray of shape (n_features_in_,)
-        The columns' labels, if the model was fitted on a frame.
+        The columns' names, if the model was fitted on a frame.
     classes_ : ndarray of shape (n_classes,), or a list of them
         A classifier's labels.
 
@@ -91,7 +92,7 @@ class Scorer:
         else:
             expected = "a path, bytes or a fitted bagwood model (see from_sklearn)"
             _parameters.refuse("source", expected, type(source))
-        self._start(model.forest(), Signature.of_model(model), on_unknown)
+        self._start(model.forest(), signature_of(model), on_unknown)
 
     def _start(self, forest: _core.Forest, signature: Signature, on_unknown: str) -> None:
         _threads.register_with_threadpoolctl()
@@ -100,7 +101,7 @@ class Scorer:
             model = model.refusing_unknown()
         row = _core.RowScorer(
             model,
-            signature.labels or (),
+            signature.names or (),
             list(signature.classes[0]) if signature.classes else [],
             partial(_rows.as_list, signature),
             simplify,
@@ -124,8 +125,7 @@ class Scorer:
         return trees_to_plain(self._forest, self._signature) | {"on_unknown": self._on_unknown}
 
     def __setstate__(self, state: Any) -> None:
-        if isinstance(state, tuple):  # Version 2 held the forest and its signature as objects.
-            return self._start(state[0], state[1], "missing")
+        state = upgrade_scorer(state)
         self._start(*trees_from_plain(state), state["on_unknown"])
 
     def __repr__(self) -> str:
@@ -138,10 +138,10 @@ class Scorer:
 
     @property
     def feature_names_in_(self) -> Array:
-        """The columns' labels, if the model was fitted on a frame."""
-        if (labels := self._signature.labels) is None:
+        """The columns' names, if the model was fitted on a frame."""
+        if (names := self._signature.names) is None:
             raise AttributeError("The model was fitted without column names.")
-        return np.fromiter(labels, object, len(labels))
+        return np.fromiter(names, object, len(names))
 
     @property
     def classes_(self) -> Any:
@@ -299,7 +299,7 @@ class Scorer:
             if background is not None:
                 others, _ = stack.enter_context(self._table(background, n_jobs))
             values = _core.shap_values(self._forest, table, others, signature.is_hard, threads)
-        values = in_given_order(values, signature.labels, given_labels(X))
+        values = in_given_order(values, signature.names, given_names(X))
         return by_output(values, signature.classes)
 
     @property
