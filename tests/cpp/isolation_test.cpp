@@ -86,6 +86,8 @@ TEST(Isolation, ThreadsAndMergesKeepTheBits) {
   EXPECT_TRUE(fit_outlier_threshold(merged, made.table(), 0.1).to_bytes() == whole.to_bytes());
   EXPECT_THROW(Forest::merge({first, first.member(0)}), InvalidOption);
   EXPECT_THROW(Forest::merge({first.member(0), first}), InvalidOption);
+  options.tree.monotonic_cst = {1};
+  EXPECT_THROW(train_isolation(made.table(), options), InvalidOption);
 }
 
 TEST(Isolation, CTellsUnseenTextFromMissingText) {

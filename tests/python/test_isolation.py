@@ -198,3 +198,32 @@ def test_unsupported_calls_and_data_are_refused_by_name():
     for call in calls:
         with pytest.raises((TypeError, ValueError), match=r"(?i)isolation"):
             call()
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize(
+    "layout",
+    [np.asarray, np.asfortranarray, lambda X: X[:, ::2], lambda X: X[::-1], sparse.csr_array],
+)
+def test_infinity_is_found_in_any_layout(dtype, layout):
+    model = IsolationForest(n_estimators=1, max_samples=2, random_state=0)
+    for row, column, value in [
+        (0, 0, np.inf),
+        (1023, 4, -np.inf),
+        (1024, 2, np.inf),
+        (-1, 4, np.inf),
+    ]:
+        cells = np.full((2501, 5), np.finfo(dtype).max, dtype)
+        cells[7] = np.nan
+        model.fit(layout(cells))
+        cells[row, column] = value
+        with pytest.raises(ValueError, match="infinity"):
+            model.fit(layout(cells))
+
+
+def test_training_sends_missing_whole_numbers_where_scoring_does():
+    cells = pd.array([None if row % 5 == 0 else 2**60 + row for row in range(200)], "Int64")
+    frame = pd.DataFrame({"serial": cells})
+    for tree in IsolationForest(n_estimators=10, random_state=0).fit(frame).estimators_:
+        passing = np.ravel(tree.decision_path(frame).sum(axis=0))
+        np.testing.assert_array_equal(passing, tree.tree_.n_node_samples)

@@ -13,8 +13,8 @@
 namespace bagwood {
 
 /// The defaults of an isolation forest. A sample of more rows or groups than there are takes them
-/// all. The cuts are random, so `tree`, `balance_classes` and `oblique` are not read, and weights
-/// must be given as the sample's chances.
+/// all. The cuts are random, so `tree` and `balance_classes` have no effect. Constraints and
+/// `oblique` are refused, and weights must be given as the sample's chances.
 struct IsolationOptions : ForestOptions {
   IsolationOptions() { sample = {Amount::count(256), false}; }
 

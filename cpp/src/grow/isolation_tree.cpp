@@ -22,12 +22,18 @@ double mean_path_length(std::size_t rows) {
 Number as_number(double value) { return {value, 0}; }
 Number as_number(Number value) { return value; }
 
-/// Moves the rows at whose index goes_left() holds to the front, and returns how many they are.
+/// A missing value is not.
+bool is_at_most(double value, double limit) { return value <= limit; }
+bool is_at_most(Number value, Number limit) { return value <= limit && !std::isnan(value.high); }
+
+/// Puts the rows at whose index goes_left() holds at the front of `parted` and the others at its
+/// back, and returns how many went left.
 template <class GoesLeft>
-std::size_t move_left(std::uint32_t* rows, std::size_t size, const GoesLeft& goes_left) {
+std::size_t part_rows(const std::uint32_t* rows, std::size_t size, std::uint32_t* parted,
+                      const GoesLeft& goes_left) {
   std::size_t left = 0;
   for (std::size_t i = 0; i < size; ++i) {
-    std::swap(rows[i], rows[left]);
+    parted[left] = parted[size - 1 - i + left] = rows[i];
     left += static_cast<std::size_t>(goes_left(i));
   }
   return left;
@@ -51,7 +57,7 @@ std::shared_ptr<const Tree> Isolator::grow(std::vector<std::uint32_t> rows,
   tables_ = {};
   draw_.set_features(std::move(columns), 0);
   if (table_.is_sparse()) mark_listed_columns(rows);
-  grow_node({rows.data(), rows.size(), 0});
+  grow_node({rows.data(), spare_rows_.reserve(rows.size()), rows.size(), 0});
   return writer_.finish(tables_);
 }
 
@@ -77,9 +83,10 @@ void Isolator::grow_node(const NodeRows& node) {
   }
   if (cut) {
     writer_.split(cut->condition, static_cast<std::int64_t>(node.size));
-    grow_node({node.rows, cut->left_size, node.depth + 1});
+    const std::size_t left = cut->left_size;
+    grow_node({node.parted, node.rows, left, node.depth + 1});
     if (cut->commonness >= 0) floors_.push_back({cut->condition.feature, cut->commonness});
-    grow_node({node.rows + cut->left_size, node.size - cut->left_size, node.depth + 1});
+    grow_node({node.parted + left, node.rows + left, node.size - left, node.depth + 1});
   } else {
     write_leaf(node.size, node.depth);
   }
@@ -152,12 +159,11 @@ std::optional<Isolator::Cut> Isolator::cut_values(const NodeRows& node, std::uin
   }
   Value limit{cut.condition.threshold.high};
   if constexpr (std::is_same_v<Value, Number>) limit = cut.condition.threshold;
-  const bool missing_right = !missing_left;
-  cut.left_size = move_left(node.rows, node.size, [&](std::size_t i) {
-    const bool is_above = limit < values[i];
-    const bool is_missing = std::isnan(as_number(values[i]).high);
-    return !(is_above | (missing_right & is_missing));
-  });
+  cut.left_size = missing_left ? part_rows(node.rows, node.size, node.parted,
+                                           [=](std::size_t i) { return !(limit < values[i]); })
+                               : part_rows(node.rows, node.size, node.parted, [=](std::size_t i) {
+                                   return is_at_most(values[i], limit);
+                                 });
   cut.condition.missing_left = has_missing ? missing_left : 2 * cut.left_size > node.size;
   return cut;
 }
@@ -179,7 +185,8 @@ std::optional<Isolator::Cut> Isolator::cut_categories(const NodeRows& node, std:
   if (least == *median) return std::nullopt;
   const float limit = float_below(interpolate({least, 0}, {*median, 0}, random_.unit()));
   return Cut{rarer_go_left(column, limit),
-             move_left(node.rows, node.size, [&](std::size_t i) { return values[i] <= limit; }),
+             part_rows(node.rows, node.size, node.parted,
+                       [&](std::size_t i) { return values[i] <= limit; }),
              limit};
 }
 

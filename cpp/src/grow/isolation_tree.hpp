@@ -39,11 +39,12 @@ class Isolator {
  private:
   struct NodeRows {
     std::uint32_t* rows;
+    std::uint32_t* parted;  ///< Room for as many, where a cut puts them.
     std::size_t size;
     int depth;
   };
 
-  /// A cut, after which the node's first `left_size` rows are those that go left.
+  /// A cut, after which the first `left_size` of the node's parted rows are those that go left.
   struct Cut {
     SplitCondition condition;
     std::size_t left_size = 0;
@@ -77,6 +78,7 @@ class Isolator {
   Worker& worker_;
   TreeWriter writer_;
   FeatureDraw draw_;
+  Buffer<std::uint32_t> spare_rows_;
   Buffer<double> doubles_;
   Buffer<Number> numbers_;
 

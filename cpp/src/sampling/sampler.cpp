@@ -57,6 +57,15 @@ std::vector<std::size_t> apportion(std::size_t draws, const Sets& sets) {
   return shares;
 }
 
+std::size_t count_draws(const SampleOptions& options, std::size_t units) {
+  const std::size_t total = options.max_samples.of(units, "max_samples");
+  const std::size_t most = options.replace ? kMaxRows : units;
+  require<InvalidOption>(total <= most, "The 'max_samples' parameter asks for ", total,
+                         " draws, but must be <= ", most,
+                         options.replace ? "" : " without replacement");
+  return total;
+}
+
 }  // namespace
 
 /// A unit is what one draw takes: a row, or a group of rows. Rows of weight 0 are in no unit.
@@ -68,6 +77,13 @@ struct Sampler::Plan {
     check_weights(options.weights, rows);
     check_numbers(options.groups, rows, "groups");
     check_numbers(options.strata, rows, "stratify");
+    if (options.weights == nullptr && options.groups == nullptr && options.strata == nullptr) {
+      // Listing the units of a large table would take longer than drawing a few small samples.
+      units_are_rows = true;
+      draws = {count_draws(options, rows)};
+      samplers.emplace_back(rows, std::vector<double>(), options.replace);
+      return;
+    }
 
     std::vector<std::uint32_t> units;
     units.reserve(rows);
@@ -86,12 +102,7 @@ struct Sampler::Plan {
     });
     units_are_rows = groups.size() == 0 && units.size() == rows && strata.size() == 1;
 
-    const std::size_t total = options.max_samples.of(units.size(), "max_samples");
-    const std::size_t most = options.replace ? kMaxRows : units.size();
-    require<InvalidOption>(total <= most, "The 'max_samples' parameter asks for ", total,
-                           " draws, but must be <= ", most,
-                           options.replace ? "" : " without replacement");
-    draws = apportion(total, strata);
+    draws = apportion(count_draws(options, units.size()), strata);
     const double* weights = group_weights.empty() ? options.weights : group_weights.data();
     for (std::size_t stratum = 0; stratum < strata.size(); ++stratum) {
       const std::size_t begin = strata.starts[stratum];

@@ -3,7 +3,10 @@
 #include "bagwood/isolation.hpp"
 
 #include <algorithm>
+#include <limits>
+#include <type_traits>
 
+#include "data/cells.hpp"
 #include "data/choose_derived.hpp"
 #include "grow/isolation_tree.hpp"
 #include "kinds/isolation.hpp"
@@ -21,21 +24,57 @@ void check_inputs(const Table& table, const IsolationOptions& options) {
   check_n_estimators(options.n_estimators);
   require<InvalidOption>(options.weights == nullptr && !options.oblique, "An isolation forest has ",
                          "no 'oblique' parameter, and takes 'weights' only in its 'sample'");
+  require<InvalidOption>(options.tree.monotonic_cst.empty(),
+                         "An isolation forest has no 'monotonic_cst' parameter");
   if (options.contamination) check_contamination(*options.contamination);
+}
+
+/// It compares only the cells' top 32 bits, which any instruction set does in vectors. So a rare
+/// NaN passes for an infinity.
+bool may_have_infinity(const Column& cells, std::size_t count) {
+  return visit_type(cells.type, [&](auto type) {
+    using T = decltype(type);
+    std::uint32_t found = 0;
+    if constexpr (std::is_floating_point_v<T>) {
+      using Bits = std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>;
+      const auto top = [](Bits bits) {
+        return static_cast<std::uint32_t>(bits >> (8 * sizeof(T) - 32)) << 1;
+      };
+      const std::uint32_t infinity = top(bit_cast<Bits>(std::numeric_limits<T>::infinity()));
+      const auto scan = [&](const Column& run) {
+        for (std::size_t i = 0; i < count; ++i)
+          found |= top(cell<Bits>(run, i)) == infinity ? ~0U : 0;
+      };
+      // Only a constant stride is vectorised.
+      cells.stride == sizeof(T) ? scan({cells.data, cells.type, sizeof(T)}) : scan(cells);
+    }
+    return found != 0;
+  });
+}
+
+bool may_have_infinity(const Table& table, std::size_t first, std::size_t count) {
+  if (table.is_sparse()) return true;
+  const Column start = from_row(table.column(0), first);
+  if (table.layout() == Table::Layout::matrix &&
+      start.stride == table.column_stride() * static_cast<std::ptrdiff_t>(table.columns())) {
+    return may_have_infinity({start.data, start.type, table.column_stride()},
+                             count * table.columns());
+  }
+  for (std::size_t column = 0; column < table.columns(); ++column) {
+    if (may_have_infinity(from_row(table.column(column), first), count)) return true;
+  }
+  return false;
 }
 
 /// Most cells are in no sample, but whether a table is refused must not depend on the seed.
 void refuse_infinities(const Table& table, const Execution& execution) {
-  constexpr std::size_t kCellsAtOnce = 1 << 15;
-  const std::size_t block = divide_up(kCellsAtOnce, table.columns());
-  const Shape plain{table.columns(), 1, {}};
+  constexpr std::size_t kRowsAtOnce = 1024;
   run_parallel(1, 1, execution, [&](Worker& worker) {
-    const Buffer<std::uint32_t> keys(table.is_sparse() ? 0 : block * (table.columns() + 1));
-    for (std::size_t first = 0; first < table.rows(); first += block) {
-      const std::size_t count = std::min(block, table.rows() - first);
-      if (!table.is_sparse()) write_keys(table, plain, first, count, keys.data());
-      for (std::size_t i = 0; table.is_sparse() && i < count; ++i)
-        refuse_infinity(table, first + i);
+    for (std::size_t first = 0; first < table.rows(); first += kRowsAtOnce) {
+      const std::size_t count = std::min(kRowsAtOnce, table.rows() - first);
+      if (may_have_infinity(table, first, count)) {
+        for (std::size_t i = 0; i < count; ++i) refuse_infinity(table, first + i);
+      }
       worker.check();
     }
   });
