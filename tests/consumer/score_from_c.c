@@ -17,6 +17,7 @@ int main(int count, char** arguments) {
   double row[2], probabilities[3];
   CHECK(count == 2 && bagwood_load(arguments[1], 0, &model) == 0);
   CHECK(bagwood_columns(model) == 2 && bagwood_width(model) == 3 && bagwood_is_classifier(model));
+  CHECK(bagwood_outputs(model) == 1 && bagwood_outputs(NULL) == 0);
   CHECK(bagwood_find_column(model, "grams", &grams) == 0);
   CHECK(bagwood_find_column(model, "colour", &colour) == 0);
 

@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include "bagwood/bagwood.h"
 #include "exercise.hpp"
 
 namespace bagwood::test {
@@ -57,6 +58,18 @@ TEST(Format, NonsenseWithAValidChecksumIsRefusedOrHarmless) {
   }
   EXPECT_GT(refused, 1000);
   EXPECT_GT(used, 1000);
+}
+
+TEST(Format, CTellsOutputsFromClasses) {
+  const double cells[] = {0, 1, 2};
+  const std::int32_t labels[] = {0, 0, 1, 1, 1, 2};
+  const std::string bytes =
+      train(Table::row_major(cells, 3, 1), Targets{labels, nullptr, 3, 2, {2, 3}}).to_bytes();
+  bagwood_model* model = nullptr;
+  ASSERT_EQ(bagwood_load_bytes(bytes.data(), bytes.size(), &model), 0);
+  EXPECT_EQ(bagwood_outputs(model), 2U);
+  EXPECT_EQ(bagwood_width(model), 5U);
+  bagwood_free(model);
 }
 
 TEST(Format, ADescriptionComesBack) {
