@@ -259,3 +259,29 @@ def test_what_it_cannot_do_is_refused_by_name():
             AutoForestRegressor(**{name: value}).fit(X, y)
     with pytest.raises(TypeError, match="AutoForestRegressor"):
         bagwood.merge([AutoForestRegressor(5).fit(X, y)] * 2)
+
+
+def test_a_trial_that_the_measure_cannot_score_is_the_worst():
+    X, y = noisy(AutoForestRegressor, 400)
+    model = AutoForestRegressor(60, scoring="neg_mean_poisson_deviance", random_state=0)
+    with pytest.warns(UserWarning, match="oob_score_ is NaN"):
+        trials = pd.DataFrame(model.fit(X, np.maximum(X[:, 0] + X[:, 1], 0)).trials_)[:-1]
+    assert np.isinf(trials.loss).any()
+    assert np.isfinite(trials.loss[trials.weight.idxmax()])
+    with pytest.raises(ValueError, match="non-negative y"):
+        model.fit(X, y)
+
+
+def test_a_measure_that_scores_no_trial_is_warned_of(tmp_path):
+    def only_constants(y, predictions):
+        if np.ptp(predictions) > 0:
+            raise ValueError("They vary.")
+        return 0.0
+
+    X, y = noisy(AutoForestRegressor, 400)
+    with pytest.warns(UserWarning, match="only_constants is not defined"):
+        model = AutoForestRegressor(60, scoring=only_constants, random_state=0).fit(X, y)
+    model.save(tmp_path / "model")
+    assert np.isnan(bagwood.load(tmp_path / "model").oob_score_)
+    plain = AutoForestRegressor(60, random_state=0).fit(X, y)
+    np.testing.assert_array_equal(model.predict(X), plain.predict(X))

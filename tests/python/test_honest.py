@@ -243,3 +243,8 @@ def test_the_plot_shows_effects_with_their_intervals():
     ends = np.array(ax.collections[0].get_segments())[..., 1]
     np.testing.assert_allclose(ends.mean(axis=1), model.predict(X[order]))
     np.testing.assert_allclose(np.ptp(ends, axis=1), 3.2897 * model.predict_std(X[order]), 1e-4)
+
+
+def test_rows_without_an_out_of_bag_vote_are_warned_of():
+    with pytest.warns(UserWarning, match="Some inputs do not have OOB scores"):
+        fitted(HonestForestRegressor, trees=4, oob_score=True)

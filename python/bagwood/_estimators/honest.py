@@ -15,12 +15,12 @@ from bagwood._estimators.base import Regressor
 from bagwood._estimators.base_ensemble import BaseEnsemble
 from bagwood._estimators.decision_tree import DecisionTreeRegressor
 from bagwood._fitting import columns as _columns
+from bagwood._fitting import out_of_bag as _out_of_bag
 from bagwood._fitting.catalog import public
 from bagwood._fitting.dataset import Dataset
 from bagwood._fitting.growth import forest_options, progress_bar
 from bagwood._fitting.members import NativeMembers
-from bagwood._fitting.metrics import Scoring, metric_for
-from bagwood._fitting.out_of_bag import OutOfBagScorer
+from bagwood._fitting.metrics import Scoring
 from bagwood._fitting.sampling import Sampling
 from bagwood._fitting.state import FittedState
 from bagwood._fitting.task import Regression, Task
@@ -214,9 +214,8 @@ class HonestForestRegressor(LittleBags, Regressor):
         data = self._read(X, y, sample_weight, groups, self._settings())
         state = self._grow(data, None, out_of_bag=bool(self.oob_score))
         if self.oob_score:
-            metric = metric_for(self.oob_score, state.task, "oob_score")
             predictions = state.row_results["oob_prediction_"][:, None]
-            score = OutOfBagScorer(metric, data.targets, data.weights).score(predictions)
+            score = _out_of_bag.score_of(state.task, data, predictions, self.oob_score)
             state = replace(state, results={"oob_score_": score})
         self.__bagwood_adopt__(state)
         return self

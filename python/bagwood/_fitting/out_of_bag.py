@@ -10,6 +10,7 @@ from bagwood._fitting.dataset import Dataset
 from bagwood._fitting.metrics import Metric, Scoring, metric_for
 from bagwood._fitting.provenance import FitSettings
 from bagwood._fitting.state import FittedState
+from bagwood._fitting.task import Task
 from bagwood._types import Array, Floats
 from bagwood._warnings import warn
 
@@ -98,16 +99,20 @@ def check_members(state: FittedState, settings: FitSettings) -> None:
             )
 
 
+def score_of(task: Task, data: Dataset, predictions: Floats, oob_score: bool | Scoring) -> float:
+    """The value of `oob_score_`, with a warning if some rows have no vote."""
+    scorer = OutOfBagScorer(metric_for(oob_score, task, "oob_score"), data.targets, data.weights)
+    if (coverage := scorer.coverage(predictions)).rows_without_vote:
+        scorer.warn(coverage, "oob_score_")
+    return scorer.score(predictions)
+
+
 def with_results(
     state: FittedState, data: Dataset, predictions: Floats, oob_score: bool | Scoring
 ) -> FittedState:
     """Add `oob_score_` and the out-of-bag predictions to a state that was just fitted."""
-    metric = metric_for(oob_score, state.task, "oob_score")
-    scorer = OutOfBagScorer(metric, data.targets, data.weights)
-    if (coverage := scorer.coverage(predictions)).rows_without_vote:
-        scorer.warn(coverage, "oob_score_")
     return replace(
         state,
-        results={**state.results, "oob_score_": scorer.score(predictions)},
+        results={**state.results, "oob_score_": score_of(state.task, data, predictions, oob_score)},
         row_results=state.task.out_of_bag_attributes(predictions, data.targets),
     )

@@ -19,6 +19,7 @@ from bagwood._fitting.sampling import Sampling
 from bagwood._fitting.state import FittedState
 from bagwood._fitting.task import Classification, Regression, Task
 from bagwood._types import Array, Floats
+from bagwood._warnings import warn
 
 Trials = dict[str, list[Any]]
 
@@ -57,9 +58,15 @@ def search(
         )
     # There is no seed, since the trees of the result have no samples of their own.
     members = NativeMembers.numbered(found.forest, settings.on(targets, sampling))
+    score = _score(metric, targets, found.held_out.rows, found.held_out.predictions)
+    if np.isnan(score) and scoring is not None:
+        warn(
+            f"oob_score_ is NaN, since {metric.name} is not defined for the held-out predictions. "
+            "Any trial that it could not score counted as the worst."
+        )
     results = {
         "trials_": _table_of(found),
-        "oob_score_": _score(metric, targets, found.held_out.rows, found.held_out.predictions),
+        "oob_score_": score,
         "feature_importances_": np.array(found.feature_importances),
     }
     return FittedState(task, signature, members, results)
@@ -72,13 +79,16 @@ def _score(metric: Metric, targets: Targets, rows: Array, predictions: Floats) -
         replace(targets, encoded=targets.encoded[rows]),
         predictions.reshape(len(rows), -1),
     )
+    score = partial(OutOfBagScorer(metric, own, None).score_rows, rows=np.arange(len(rows)))
     try:
-        return float(
-            OutOfBagScorer(metric, own, None).score_rows(predictions, np.arange(len(rows)))
-        )
+        return float(score(predictions))
     except ValueError:
+        if not own.classes:
+            # A metric that takes the mean suits the targets, and refused only these predictions.
+            score(np.full_like(predictions, targets.encoded.mean()))
+            return np.nan
         present, codes = np.unique(own.encoded, return_inverse=True)
-        if not own.classes or len(present) == own.sizes[0]:
+        if len(present) == own.sizes[0]:
             raise
     # A rare class is not among these rows, and metrics of probabilities need every class.
     if len(present) == 1:
@@ -105,7 +115,7 @@ def _method_of(trial: _core.Trial) -> str:
 
 
 def _note_on(trial: _core.Trial, least_loss: float) -> str:
-    if trial.loss == least_loss:
+    if trial.loss == least_loss < np.inf:
         return "the best alone" if trial.trees else "the best alone, but not needed in the blend"
     return "improves the blend" if trial.trees else ""
 
