@@ -5,6 +5,7 @@
 #include <type_traits>
 
 #include "base/logarithm.hpp"
+#include "data/cells.hpp"
 #include "data/derive.hpp"
 #include "split/threshold.hpp"
 
@@ -57,6 +58,15 @@ std::shared_ptr<const Tree> Isolator::grow(std::vector<std::uint32_t> rows,
   tables_ = {};
   draw_.set_features(std::move(columns), 0);
   if (table_.is_sparse()) mark_listed_columns(rows);
+  if (is_row_major(table_)) {
+    // In a large table every sampled row is a miss. Its two ends cover a narrow one.
+    const Column first = table_.column(0);
+    const Column last = table_.column(table_.columns() - 1);
+    for (const std::uint32_t row : rows) {
+      __builtin_prefetch(from_row(first, row).data);
+      __builtin_prefetch(from_row(last, row).data);
+    }
+  }
   grow_node({rows.data(), spare_rows_.reserve(rows.size()), rows.size(), 0});
   return writer_.finish(tables_);
 }

@@ -41,12 +41,14 @@ bool may_have_infinity(const Column& cells, std::size_t count) {
         return static_cast<std::uint32_t>(bits >> (8 * sizeof(T) - 32)) << 1;
       };
       const std::uint32_t infinity = top(bit_cast<Bits>(std::numeric_limits<T>::infinity()));
-      const auto scan = [&](const Column& run) {
-        for (std::size_t i = 0; i < count; ++i)
-          found |= top(cell<Bits>(run, i)) == infinity ? ~0U : 0;
-      };
-      // Only a constant stride is vectorised.
-      cells.stride == sizeof(T) ? scan({cells.data, cells.type, sizeof(T)}) : scan(cells);
+      const auto* const bytes = static_cast<const char*>(cells.data);
+      const std::size_t adjacent = cells.stride == sizeof(T) ? count : 0;  // These are vectorised.
+      for (std::size_t i = 0; i < adjacent; ++i) {
+        found |= top(read_unaligned<Bits>(bytes + i * sizeof(T))) == infinity ? ~0U : 0;
+      }
+      for (std::size_t i = adjacent; i < count; ++i) {
+        found |= is_infinite(cell<T>(cells, i)) ? ~0U : 0;
+      }
     }
     return found != 0;
   });
