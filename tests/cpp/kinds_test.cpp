@@ -17,25 +17,18 @@ namespace {
 
 const Execution kOneThread{1, {}};
 
-/// Gives the rows other targets, and perhaps weights, which do not depend on the node.
+/// Gives the rows other targets, which do not depend on the node.
 class Substitute final : public Relabeler {
  public:
-  Substitute(std::vector<double> targets, std::vector<double> weights)
-      : targets_(std::move(targets)), weights_(std::move(weights)) {}
+  explicit Substitute(std::vector<double> targets) : targets_(std::move(targets)) {}
 
-  bool reweights() const override { return !weights_.empty(); }
-
-  bool relabel(const NodeSample& node, double* targets, double* weights) override {
-    for (int i = 0; i < node.size(); ++i) {
-      targets[i] = targets_[node.row(i)];
-      if (reweights()) weights[i] = weights_[node.row(i)] * node.weight(i);
-    }
+  bool relabel(const NodeSample& node, double* targets) override {
+    for (int i = 0; i < node.size(); ++i) targets[i] = targets_[node.row(i)];
     return true;
   }
 
  private:
   std::vector<double> targets_;
-  std::vector<double> weights_;
 };
 
 std::vector<double> other_targets(const Case& made) {
@@ -57,21 +50,20 @@ std::vector<double> treatments_for(const Case& made) {
 
 TEST(Strategies, PseudoTargetsInAnyOrderGiveTheSplitsOfSortedTargets) {
   for (const ScanMethod scan : {ScanMethod::automatic, ScanMethod::coarse}) {
-    for (const bool reweights : {false, true}) {
+    for (const bool is_weighted : {false, true}) {
       Case made = sizeable_case(Criterion::squared_error);
       made.options.n_estimators = 2;
       made.options.tree.min_samples_leaf = Amount::count(8);
       const std::vector<double> values = other_targets(made);
-      std::vector<double> weights(reweights ? made.rows : 0);
+      std::vector<double> weights(is_weighted ? made.rows : 0);
       for (std::size_t row = 0; row < weights.size(); ++row) weights[row] = 0.25 + row % 3;
+      made.options.weights = is_weighted ? weights.data() : nullptr;
       const Table table = made.table();
       const TrainingSet set = prepare(table, made.targets(), made.options, kOneThread);
       const auto relabeler = [&] {
-        return std::make_unique<Substitute>(set.in_set_order(values.data()),
-                                            reweights ? set.in_set_order(weights.data()) : weights);
+        return std::make_unique<Substitute>(set.in_set_order(values.data()));
       };
       const Forest relabelled = grow_forest(set, made.options, kOneThread, {relabeler, {}, scan});
-      made.options.weights = reweights ? weights.data() : nullptr;
       const Forest direct =
           train(table, Targets::regression(values.data(), made.rows), made.options);
       for (std::size_t tree = 0; tree < direct.size(); ++tree) {
@@ -84,7 +76,7 @@ TEST(Strategies, PseudoTargetsInAnyOrderGiveTheSplitsOfSortedTargets) {
 /// Labels the upper half of a node's rows 1, so that each split halves its node, down to pairs.
 class UpperHalf final : public Relabeler {
  public:
-  bool relabel(const NodeSample& node, double* targets, double* /*weights*/) override {
+  bool relabel(const NodeSample& node, double* targets) override {
     for (int i = 0; i < node.size(); ++i) targets[i] = 2 * i < node.size() ? 0 : 1;
     return node.size() > 2;
   }
@@ -137,7 +129,7 @@ TEST(Strategies, TheRowsOfARemovedLeafGoToItsSibling) {
   const Forest whole = train(table, Targets::regression(values.data(), 4), options);
   const auto tree = rewrite_leaves(whole.tree(0), whole.shape(), [](const Leaf& leaf) {
     if (leaf.number == 2) leaf.statistics.rows = 0;
-    *leaf.prediction += 100.0 * static_cast<double>(leaf.depth);
+    *leaf.prediction += 200;
   });
   std::vector<double> found(4);
   predict({whole.shape(), {tree}}, table, found.data());

@@ -217,8 +217,9 @@ void Model::shap_values(const Table& rows, double* values, const Table* backgrou
 std::vector<double> Model::expected_value(const Table* background,
                                           const Execution& execution) const {
   const Voting voting = description().voting;
-  return background == nullptr ? bagwood::expected_value(forest_, voting, execution)
-                               : bagwood::expected_value(forest_, *background, voting, execution);
+  if (background == nullptr) return bagwood::expected_value(forest_, voting, execution);
+  check_categories(*background);
+  return bagwood::expected_value(forest_, *background, voting, execution);
 }
 
 }  // namespace bagwood

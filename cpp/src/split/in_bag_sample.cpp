@@ -40,20 +40,19 @@ InBagSample::InBagSample(const TrainingSet& set)
   std::fill_n(tags_.data(), tags_.size(), 0);
 }
 
-void InBagSample::load(const TreeSample& sample, bool reweights) {
+void InBagSample::load(const TreeSample& sample) {
   view_ = {set_.labels.empty() ? nullptr : set_.labels.data(),
            set_.values.empty() ? nullptr : set_.values.data(), nullptr, set_.rows()};
   is_compact_ = false;
   weight_unit_ = 1;
-  const bool weighted = sample.weights != nullptr || sample.balance_classes || reweights;
+  const bool weighted = sample.weights != nullptr || sample.balance_classes;
   if (weighted || sample.counts == nullptr || !load_counts(sample.counts)) {
-    load_weights(sample, reweights);
+    load_weights(sample);
   }
   given_ = view_;
 }
 
-void InBagSample::use_pseudo_targets(const std::int32_t* rows, int size, const double* targets,
-                                     const double* weights) {
+void InBagSample::use_pseudo_targets(const std::int32_t* rows, int size, const double* targets) {
   double* const by_row = pseudo_targets_.reserve(set_.rows());
   double least = targets[0];
   double greatest = targets[0];
@@ -65,9 +64,6 @@ void InBagSample::use_pseudo_targets(const std::int32_t* rows, int size, const d
   least_pseudo_target_ = least;
   greatest_pseudo_target_ = greatest;
   view_.values = by_row;
-  if (weights == nullptr) return;
-  view_.weights = pseudo_weights_.reserve(set_.rows());
-  for (int i = 0; i < size; ++i) pseudo_weights_[rows[i]] = weights[i];
 }
 
 Number InBagSample::value_at(std::int32_t given_row, std::uint32_t feature) const {
@@ -130,7 +126,7 @@ bool InBagSample::load_counts(const std::uint32_t* counts) {
   return count_bound_ <= count_mask_ && total_weight_ <= kMostCounted;
 }
 
-void InBagSample::load_weights(const TreeSample& sample, bool as_reals) {
+void InBagSample::load_weights(const TreeSample& sample) {
   double* weights = weights_.reserve(set_.rows());
   size_ = 0;
   for (std::size_t row = 0; row < set_.rows(); ++row) {
@@ -144,7 +140,7 @@ void InBagSample::load_weights(const TreeSample& sample, bool as_reals) {
   weight_unit_ = to_common_unit(weights, rows_.data(), size_, count_mask_);
 
   double greatest = 0;
-  bool whole = !as_reals;
+  bool whole = true;
   total_weight_ = 0;
   for (int i = 0; i < size_; ++i) {
     const double weight = weights[rows_[i]];

@@ -36,8 +36,7 @@ class InBagSample {
 
   explicit InBagSample(const TrainingSet& set);
 
-  /// With `reweights`, the weights are real even if they are whole, for use_pseudo_targets().
-  void load(const TreeSample& sample, bool reweights = false);
+  void load(const TreeSample& sample);
 
   const Shape& shape() const { return set_.shape; }
   std::size_t all_rows() const { return set_.rows(); }
@@ -74,17 +73,13 @@ class InBagSample {
   }
 
   /// From now on, values(0) gives these targets for a node's rows, which are then no longer in
-  /// their order. Likewise the weights, unless they are null.
-  void use_pseudo_targets(const std::int32_t* rows, int size, const double* targets,
-                          const double* weights);
+  /// their order.
+  void use_pseudo_targets(const std::int32_t* rows, int size, const double* targets);
   bool is_relabelled() const { return view_.values != given_.values; }
 
-  /// values() and weight() as they were before any relabelling.
+  /// values() as it was before any relabelling.
   const double* given_values(std::size_t output) const {
     return given_.values + output * given_.stride;
-  }
-  double given_weight(std::int32_t row, std::int32_t tag) const {
-    return given_.weights != nullptr ? given_.weights[row] : tag & count_mask_;
   }
 
   /// A row's number in the TrainingSet, from which its number in a compact copy differs.
@@ -144,7 +139,7 @@ class InBagSample {
 
   std::int32_t tag(std::size_t row, std::uint32_t count) const;
   bool load_counts(const std::uint32_t* counts);
-  void load_weights(const TreeSample& sample, bool as_reals);
+  void load_weights(const TreeSample& sample);
   void balance_classes();
   void copy_column(std::uint32_t feature);
 
@@ -166,7 +161,6 @@ class InBagSample {
   View view_;  ///< What the search reads: `given_`, or a relabelling of it.
 
   Buffer<double> pseudo_targets_;
-  Buffer<double> pseudo_weights_;
   double least_pseudo_target_ = 0;
   double greatest_pseudo_target_ = 0;
 

@@ -5,7 +5,7 @@
 
 namespace bagwood {
 
-bool EffectGradient::relabel(const NodeSample& node, double* targets, double* /*weights*/) {
+bool EffectGradient::relabel(const NodeSample& node, double* targets) {
   const int size = node.size();
   Row* const rows = node_.reserve(size);
   double total = 0;

@@ -22,7 +22,7 @@ class EffectGradient final : public Relabeler {
   EffectGradient(const std::vector<Residuals>& rows, int least_on_a_side)
       : rows_(rows), least_on_a_side_(least_on_a_side) {}
 
-  bool relabel(const NodeSample& node, double* targets, double* weights) override;
+  bool relabel(const NodeSample& node, double* targets) override;
 
  private:
   struct Row {

@@ -92,13 +92,8 @@ std::shared_ptr<const Tree> rewrite_leaves(const Tree& tree, const Shape& shape,
   const auto prediction = [&, width = shape.width()](std::size_t index) {
     return &plain.predictions[index * width];
   };
-  std::vector<std::size_t> depths(nodes.size());
   for (std::size_t index = 0, leaf = 0; index < nodes.size(); ++index) {
-    if (nodes[index].is_leaf()) {
-      change({leaf++, depths[index], nodes[index].statistics, prediction(index)});
-    } else {
-      depths[index + 1] = depths[nodes[index].right] = depths[index] + 1;
-    }
+    if (nodes[index].is_leaf()) change({leaf++, nodes[index].statistics, prediction(index)});
   }
 
   const std::vector<std::size_t> stand_ins = skip_empty_sides(nodes);

@@ -53,7 +53,6 @@ Forest fill_leaves(const Forest& forest, const Table& table, LeafRule& rule,
 /// A leaf that is being rewritten.
 struct Leaf {
   std::size_t number;      ///< In preorder.
-  std::size_t depth;       ///< The root's is 0.
   Statistics& statistics;  ///< Setting `rows` to 0 removes the leaf.
   double* prediction;
 };

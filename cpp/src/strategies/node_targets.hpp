@@ -105,7 +105,6 @@ class PseudoTargets {
   InBagSample& data_;
   std::unique_ptr<Relabeler> relabeler_;
   Buffer<double> targets_;
-  Buffer<double> weights_;
 };
 
 }  // namespace bagwood

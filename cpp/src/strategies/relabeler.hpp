@@ -1,4 +1,4 @@
-// The relabel strategy: what the search for a node's split takes as its rows' targets and weights.
+// The relabel strategy: what the search for a node's split takes as its rows' targets.
 #pragma once
 
 #include <cstdint>
@@ -25,7 +25,7 @@ class NodeSample {
   std::int32_t row(int i) const { return data_.set_row(rows_[i]); }
 
   /// Its weight, times how often it was drawn.
-  double weight(int i) const { return data_.given_weight(rows_[i], tags_[i]); }
+  double weight(int i) const { return data_.weight(rows_[i], tags_[i]); }
 
   /// The weight of all the tree's rows.
   double tree_weight() const { return data_.total_weight(); }
@@ -50,12 +50,9 @@ class Relabeler {
   Relabeler& operator=(const Relabeler&) = delete;
   virtual ~Relabeler() = default;
 
-  /// Whether relabel() also writes weights. Small nodes are searched quicker if it does not.
-  virtual bool reweights() const { return false; }
-
   /// Writes a finite number for each of the node's rows, in order, or returns false to make the
-  /// node a leaf. Weights are not negative, and should add up to about the node's own weight.
-  virtual bool relabel(const NodeSample& node, double* targets, double* weights) = 0;
+  /// node a leaf.
+  virtual bool relabel(const NodeSample& node, double* targets) = 0;
 };
 
 using MakeRelabeler = std::function<std::unique_ptr<Relabeler>()>;

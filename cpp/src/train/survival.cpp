@@ -28,7 +28,7 @@ double kept_if(bool condition, double value) {
 class LogRankScores final : public Relabeler {
  public:
   /// The given targets are the codes of the rows' outcomes.
-  bool relabel(const NodeSample& node, double* scores, double* /*weights*/) override {
+  bool relabel(const NodeSample& node, double* scores) override {
     // Neither loop branches on the outcomes, which cannot be predicted.
     const auto outcome = [&](int i) { return Outcome{static_cast<std::uint32_t>(node.target(i))}; };
     double at_risk = 0;
