@@ -34,6 +34,7 @@ LARGE = [
 SMALL = ["german_credit", "vehicle"]
 PEERS = [*harness.PEERS, "Snap ML", "fastforest"]
 OUTLIER = "sms_spam_bow"  # It would lift the mean by itself.
+LONGEST_REPEATED = 1.5  # Seconds. A peer that takes longer is fitted once.
 LIBRARIES = ["bagwood", "bagwood, baseline", *PEERS]
 
 
@@ -57,9 +58,8 @@ def make_forest(library: str, threads: int, name: str, columns: int, trees: int,
             trees, min_node_size=2, max_features=features / columns, seed=seed, **whole_bootstrap
         )
     estimator = harness.estimator_class(library, datasets.forest_name(name))
-    own = {"use_histograms": True} if library == "Snap ML" else {}
     settings = {"max_features": features, "n_jobs": threads, "random_state": seed}
-    return estimator and estimator(trees, **settings, **own)
+    return estimator and estimator(trees, **settings)
 
 
 def measure(
@@ -69,7 +69,7 @@ def measure(
     if (first := make_forest(library, threads, name, columns, 4, 0)) is None:
         return None
     first.fit(train.X[:300], train.y[:300])  # Loads the library.
-    first.predict(test.X[:9])
+    first.predict(train.X[:9])
     score = r2_score if name in datasets.REGRESSION else accuracy_score
 
     memory = harness.PeakMemory()
@@ -80,6 +80,8 @@ def measure(
         peaks.append(memory.mebibytes())
         predicts += [harness.seconds(model.predict, test.X) for _ in range(3)]
         scores.append(score(test.y, model.predict(test.X)))
+        if library in PEERS and fits[-1] > LONGEST_REPEATED:
+            break
     if not harness.ran_as_itself(library, model):
         return None
     return Result(median(fits), median(predicts), peaks[0], scores)
@@ -131,12 +133,13 @@ def main() -> None:
         data = datasets.load(name, arguments.data)
         train, test = data.split(len(data.y) * 4 // 5, seed=0)
         repeats = arguments.repeats or (1 if len(train.y) >= 100_000 else 3)
-        table[name] = {
-            library: harness.in_own_process(
-                library, arguments.threads, measure, name, train, test, repeats
-            )
-            for library in LIBRARIES
-        }
+        table[name] = dict.fromkeys(LIBRARIES)
+        for library in LIBRARIES:
+            work = measure, name, train, test, repeats
+            try:
+                table[name][library] = harness.in_own_process(library, arguments.threads, *work)
+            except ValueError as error:
+                print(f"{library} refuses {name}: {error}\n")
     print_times("fit", table)
     print_times("predict", table)
     print_scores_and_memory(table)
