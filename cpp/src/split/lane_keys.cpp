@@ -29,7 +29,11 @@ BAGWOOD_NOINLINE void LaneSearch::copy_rows() {
     const NodeRows given{{0, size}, rows + run->begin, tags + run->begin};
     const std::int32_t last_of_first_class = given.tags[0] | count_mask;
     longest = std::max(longest, size);
-    pad_rows(given, 0, end, count_mask, {{}, copy, copy + end});
+    pad_rows(given, 0, padded(size), count_mask, {{}, copy, copy + end});
+    for (int i = padded(size); i < end; i += kLanes) {  // It came from a queue of smaller nodes.
+      store(copy + i, splat(given.rows[0]));
+      store(copy + end + i, Ints{});
+    }
     for (int i = 0; i < end; i += kLanes) {
       const Ints bytes = has_pairs
                              ? (lane_numbers() + i) * 2
